@@ -1,0 +1,1 @@
+"""The REST service, its jobs, the command line and the web pages."""

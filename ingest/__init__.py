@@ -1,0 +1,1 @@
+"""Sources of labelled images, and the workers that store their region graphs."""

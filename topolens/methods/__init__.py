@@ -1,0 +1,1 @@
+"""One scikit-learn estimator per method, and what they share."""

@@ -1,0 +1,54 @@
+"""Tell images that are unlike anything trained on."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+from sklearn.covariance import ledoit_wolf
+
+from topolens.types import Array
+
+FALSE_ALARMS = 0.04
+FOLDS = 5
+MAX_IMAGES = 5000
+
+
+@dataclass(frozen=True)
+class Novelty:
+    """Mahalanobis distance to the nearest class mean, under one Ledoit-Wolf covariance."""
+
+    whitening: Array  # (dimensions, dimensions)
+    means: Array  # (classes, dimensions), whitened
+    threshold: float = np.inf
+
+    @classmethod
+    def fit(cls, vectors: Array, y: Array) -> Self:
+        """Set the threshold so that `FALSE_ALARMS` of held-out training images are flagged."""
+        order = np.argsort(y, kind="stable")[:: -(-len(y) // MAX_IMAGES)]
+        held_out = []
+        for fold in range(min(FOLDS, len(order))):
+            rest = np.delete(order, np.s_[fold::FOLDS])
+            held_out.append(cls._fit(vectors[rest], y[rest]).distances(vectors[order[fold::FOLDS]]))
+        whole = cls._fit(vectors, y)
+        threshold = float(np.quantile(np.concatenate(held_out), 1 - FALSE_ALARMS))
+        return cls(whole.whitening, whole.means, threshold)
+
+    @classmethod
+    def _fit(cls, vectors: Array, y: Array) -> Self:
+        labels, y = np.unique(y, return_inverse=True)
+        means = np.stack([vectors[y == label].mean(axis=0) for label in range(len(labels))])
+        covariance, _ = ledoit_wolf(vectors - means[y], assume_centered=True)
+        identity = np.eye(len(covariance))
+        floor = 1e-4 * vectors.var(axis=0).mean() + 1e-12
+        whitening = solve_triangular(cholesky(covariance + floor * identity), identity)
+        return cls(whitening.astype(np.float32), (means @ whitening).astype(np.float32))
+
+    def distances(self, vectors: Array) -> Array:
+        white = vectors.astype(np.float32) @ self.whitening
+        nearest = ((self.means**2).sum(axis=1) - 2 * white @ self.means.T).min(axis=1)
+        squared: Array = nearest + (white**2).sum(axis=1)
+        return squared
+
+    def flags(self, vectors: Array) -> Array:
+        return self.distances(vectors) > self.threshold
