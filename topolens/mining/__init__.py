@@ -1,0 +1,1 @@
+"""Frequent topologies: canonical codes, the miner, selection and graphlet matching."""
