@@ -4,6 +4,7 @@
 Ids and labels are any whole numbers. ``t # -1`` may end the file, and ``#`` starts a comment.
 """
 
+import gc
 import json
 import re
 import time
@@ -16,7 +17,7 @@ import numpy as np
 
 from topolens.errors import InvalidInputError
 from topolens.mining.graphs import GraphSet, Pattern, starts_of
-from topolens.mining.miner import mine
+from topolens.mining.miner import Mined, mine
 from topolens.types import Array
 
 BLANK, END, GRAPH, VERTEX, EDGE = range(5)
@@ -148,9 +149,21 @@ def mine_file(
     mined = mine(graphs, min_support, max_vertices=max_vertices, threads=threads)
     seconds = time.perf_counter() - started
 
+    # The report is many small lists without cycles; collecting meanwhile would triple its time.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        patterns = _report(graphs, mined)
+    finally:
+        if collecting:
+            gc.enable()
+    return {"seconds": seconds, "narrowed": mined.narrowed, "patterns": patterns}
+
+
+def _report(graphs: GspanGraphs, mined: Mined) -> list[dict[str, Any]]:
     names = graphs.label_names
     supporters = np.array(graphs.graph_names, object)
-    patterns = [
+    return [
         {
             "vertices": [names[label] for label in pattern.vertices],
             "edges": [[a, b, names[label]] for a, b, label in pattern.edges],
@@ -161,4 +174,3 @@ def mine_file(
             zip(mined.patterns, mined.supports.tolist(), strict=True)
         )
     ]
-    return {"seconds": seconds, "narrowed": mined.narrowed, "patterns": patterns}

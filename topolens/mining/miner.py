@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
-from contextlib import nullcontext
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
@@ -128,7 +127,9 @@ def mine(
         A search that passes it is cut to the largest number of edges that fits. If single edges
         do not fit either, the support rises until they do.
     threads : int, optional
-        One per core by default. Not used with an `executor`.
+        One per core by default.
+    executor : Executor, optional
+        Runs the search in place of the threads. Narrower searches, if needed, use the threads.
 
     Examples
     --------
@@ -143,13 +144,12 @@ def mine(
     index = build_index(graphs, counts.min(), seeds)
     size = int(min(max_vertices or index.most_vertices, index.most_vertices))
     question = Question(classes, counts, size, min(index.most_edges, size * (size - 1) // 2))
-    tasks = _split(index, EXECUTOR_TASKS if executor else LOCAL_TASKS) if size > 1 else []
-    workers = min(threads or cores(), LOCAL_TASKS)
-    with nullcontext(executor) if executor else ThreadPoolExecutor(workers) as pool:
-        attempt = partial(_attempt, index, tasks, budget, pool, progress)
-        mined = attempt(question)
+    with ThreadPoolExecutor(min(threads or cores(), LOCAL_TASKS)) as pool:
+        here = partial(_attempt, index, budget, progress, pool, LOCAL_TASKS)
+        there = partial(_attempt, index, budget, progress, executor or pool, EXECUTOR_TASKS)
+        mined = there(question) if executor else here(question)
         if mined is None:
-            mined = _narrow(attempt, question, budget)
+            mined = _narrow(here, question, budget)
     progress("mining", 1.0)
     return mined
 
@@ -183,16 +183,17 @@ def _split(index: Index, tasks: int) -> list[tuple[int, int]]:
 
 def _attempt(
     index: Index,
-    tasks: list[tuple[int, int]],
     budget: Budget,
-    pool: Executor,
     progress: Progress,
+    pool: Executor,
+    tasks: int,
     question: Question,
 ) -> Mined | None:
     """The complete answer, or None if it costs more than the budget."""
     limit = Cost(*(int(min(value, 1 << 62)) for value in astuple(budget)))
     stop = np.zeros(1, np.uint8)
-    futures = [pool.submit(_search, index, question, *task, limit, stop) for task in tasks]
+    ranges = _split(index, tasks) if question.max_edges else []
+    futures = [pool.submit(_search, index, question, *seeds, limit, stop) for seeds in ranges]
     try:
         spent = np.zeros(3, np.int64)
         for done, future in enumerate(as_completed(futures)):
@@ -202,9 +203,9 @@ def _attempt(
                 return None
             progress("mining", done / len(futures))
     finally:
+        # Threads see this at once. Other processes end at the budget, and are not cancelled
+        # because Dask logs an error for each cancelled task.
         stop[0] = 1
-        for future in futures:
-            future.cancel()
     nothing = np.empty(0, np.int32)
     tree = np.concatenate([nothing, *(future.result()[0] for future in futures)]).reshape(-1, 5)
     graph_ids = np.concatenate([nothing, *(future.result()[1] for future in futures)])

@@ -47,7 +47,7 @@ def search(
 ) -> tuple[Array, Array, Cost]:
     """Find the patterns whose lowest kind of edge is in ``range(first, last)``.
 
-    Returns early once the cost passes `limit` or another thread sets ``stop[0]``.
+    Gives up, with only its cost, once the cost passes `limit` or another thread sets ``stop[0]``.
 
     Returns
     -------
@@ -78,6 +78,9 @@ def search(
         labels[0] = index.kinds[seed, 0]
         stack = [(0, 0, 1, seed, 1, seeds, picks, np.full(1, seed, np.int64), 0)]
         while len(stack):
+            too_many = patterns > limit.patterns or stored > limit.graph_ids
+            if stop[0] or too_many or steps > limit.steps or memory > limit.memory:
+                return tree[:0], graph_ids[:0], Cost(patterns, stored, steps, memory)
             depth, a, b, kind, size, rows, picks, floors, held = stack.pop()
             steps += len(picks) + VISIT_STEPS
             graph_ids = with_room(graph_ids, stored + len(picks))
@@ -96,25 +99,24 @@ def search(
                     tree[5 * patterns + column] = value
                 patterns += 1
                 stored += support
-            if patterns > limit.patterns or stored > limit.graph_ids or steps > limit.steps:
-                break
-            if stop[0] or not len(walk) or depth + 1 == question.max_edges:
+            if not len(walk) or depth + 1 == question.max_edges:
                 continue
 
             floors = _floors_after(floors, a, b, kind, seed)
-            slots, sources = _openings(floors, code[: depth + 1], size < question.max_vertices)
-            if not len(sources):
+            sources = _sources(floors, size < question.max_vertices)
+            closing = _closing(floors, code[: depth + 1])
+            if not len(sources) and not len(closing):
                 continue
             held += 4 * len(picks) * (size + 1)
             memory = max(memory, held)
             if memory > limit.memory:
-                break
+                continue
             rows, arcs = _embed(rows, picks, size, a < b, sources, index.arc_starts)
             steps += len(rows) * size + arcs
             memory = max(memory, held + 24 * arcs + 48 * size * kinds)
             if memory > limit.memory:
-                break
-            found = _extensions(rows, slots, sources, arcs, index, marks)
+                continue
+            found = _extensions(rows, floors, sources, closing, arcs, index, marks)
             if len(tally) < 2 * size * kinds:
                 tally = np.zeros((4 * size * kinds, 3), np.uint32)
             keys, starts, picks = _frequent(found, rows, least, tally)
@@ -122,14 +124,11 @@ def search(
             floors = np.full(size, CLOSED, np.int64)
             held += 8 * len(picks)
             for child in range(len(keys)):
-                slot, kind = divmod(np.int64(keys[child]), kinds)
+                slot, kind = divmod(int(np.int64(keys[child])), kinds)
                 a, b = (size - 1, slot) if slot < size else (slot - size, size)
                 floors[min(a, b)] = min(floors[min(a, b)], kind)
                 own = picks[starts[child] : starts[child + 1]]
                 stack.append((depth + 1, a, b, kind, size, rows, own, floors, held))
-        else:
-            continue
-        break
     return tree[: 5 * patterns], graph_ids[:stored], Cost(patterns, stored, steps, memory)
 
 
@@ -167,37 +166,35 @@ def _floors_after(floors: Array, a: int, b: int, kind: int, seed: int) -> Array:
 
 
 @njit(cache=True, nogil=True)
-def _openings(floors: Array, code: Array, may_grow: bool) -> tuple[Array, Array]:
-    """Where the next edge may go.
+def _sources(floors: Array, may_grow: bool) -> Array:
+    """The pattern vertices that may get a new neighbour."""
+    sources = np.empty(len(floors), np.uint32)
+    count = 0
+    for vertex in range(len(floors)):
+        sources[count] = vertex
+        count += may_grow and floors[vertex] != CLOSED
+    return sources[:count]
 
-    Returns the floor of each *slot*, and the pattern vertices whose arcs need reading. Slot v is
-    an edge from the last vertex back to v, and slot size + v an edge from v to a new vertex.
-    """
-    size = len(floors)
-    slots = np.full(2 * size, CLOSED, np.int64)
+
+@njit(cache=True, nogil=True)
+def _closing(floors: Array, code: Array) -> Array:
+    """The floors for an edge from the last vertex back to each vertex; empty if all are closed."""
     forward = len(code) - 1
     while code[forward, 1] < code[forward, 0]:
         forward -= 1
-    may_close = False
+    closing = np.full(len(floors), CLOSED, np.int64)
+    lowest = CLOSED
     for vertex in range(0 if forward == len(code) - 1 else code[-1, 1] + 1, code[forward, 0]):
-        slots[vertex] = floors[vertex]
-        may_close |= floors[vertex] != CLOSED
-    sources = np.empty(size, np.uint32)
-    count = 0
-    for vertex in range(size):
-        if may_grow:
-            slots[size + vertex] = floors[vertex]
-        if slots[size + vertex] != CLOSED or (may_close and vertex == size - 1):
-            sources[count] = vertex
-            count += 1
-    return slots, sources[:count]
+        closing[vertex] = floors[vertex]
+        lowest = min(lowest, floors[vertex])
+    return closing[:0] if lowest == CLOSED else closing
 
 
 @njit(cache=True, nogil=True)
 def _embed(
     parents: Array, picks: Array, size: int, forward: bool, sources: Array, arc_starts: Array
 ) -> tuple[Array, int]:
-    """The embeddings that the picks stand for, and how many arcs leave their `sources`."""
+    """The embeddings that the picks stand for, and the arcs at their sources and last vertex."""
     rows = np.empty((len(picks), size + 1), np.uint32)
     arcs = 0
     for row in range(len(picks)):
@@ -207,40 +204,53 @@ def _embed(
             rows[row, column] = parents[parent, column]
         for source in sources:
             vertex = rows[row, source + 1]
-            arcs += np.int64(arc_starts[vertex + 1]) - np.int64(arc_starts[vertex])
+            arcs += arc_starts[vertex + 1] - arc_starts[vertex]
+        vertex = rows[row, size]
+        arcs += arc_starts[vertex + 1] - arc_starts[vertex]
     return rows, arcs
 
 
 @njit(cache=True, nogil=True)
 def _extensions(
-    rows: Array, slots: Array, sources: Array, room: int, index: Index, marks: Array
+    rows: Array,
+    floors: Array,
+    sources: Array,
+    closing: Array,
+    room: int,
+    index: Index,
+    marks: Array,
 ) -> Array:
     """Every allowed next edge of every embedding, as (slot * kinds + kind, embedding, vertex).
 
+    Slot v is an edge from the last vertex back to v, and slot size + v one from v to a new vertex.
     `marks` tells which pattern vertex a graph vertex stands for: the mark minus the embedding's
     stamp. Stamps only rise, so old marks need no clearing; the last cell keeps the latest stamp.
-    The inner loop writes every arc and keeps some, because a branch there cannot be predicted.
+    The inner loops write every arc and keep some, because a branch there cannot be predicted.
     """
     size, kinds = rows.shape[1] - 1, len(index.kinds)
     arc_starts, arcs = index.arc_starts, index.arcs
     found = np.empty((room + 1, 3), np.uint32)
     mask, stamp = np.uint32(len(marks) - 2), marks[-1]
-    count = np.uint64(0)
+    count, last = np.uint64(0), np.uint64(size - 1)
     for row in range(len(rows)):
         stamp += size
         for position in range(size):
             marks[rows[row, position + 1] & mask] = stamp + position
         for source in sources:
             vertex = rows[row, source + 1]
-            is_last = source == size - 1
+            floor, base = floors[source], (size + source) * kinds
             for arc in range(arc_starts[vertex], arc_starts[vertex + 1]):
                 target, kind = arcs[arc, 0], arcs[arc, 1]
-                position = marks[target & mask] - stamp
-                slot = size + source if position < 0 else position
-                found[count, 0] = slot * kinds + kind
-                found[count, 1] = row
-                found[count, 2] = target
-                count += np.uint64((kind >= slots[np.uint64(slot)]) & (is_last | (position < 0)))
+                found[count, 0], found[count, 1], found[count, 2] = base + kind, row, target
+                count += np.uint64((kind >= floor) & (marks[target & mask] < stamp))
+        if len(closing):
+            vertex = rows[row, size]
+            for arc in range(arc_starts[vertex], arc_starts[vertex + 1]):
+                target, kind = arcs[arc, 0], arcs[arc, 1]
+                # A vertex outside the embedding counts as the last one, which is always closed.
+                slot = min(np.uint64(marks[target & mask] - stamp), last)
+                found[count, 0], found[count, 1], found[count, 2] = slot * kinds + kind, row, target
+                count += np.uint64(kind >= closing[slot])
     marks[-1] = stamp + size
     return found[:count]
 
