@@ -1,0 +1,46 @@
+"""Visual words: cluster descriptors, and name each by its nearest centre."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.cluster import MiniBatchKMeans
+
+from topolens.types import Array
+
+SAMPLES_PER_WORD = 150
+
+
+def draw_rows(tables: Sequence[Array], total: int, seed: int) -> Array:
+    """Draw about `total` rows, the same number from each table that has enough."""
+    random = np.random.default_rng(seed)
+    each = -(-total // len(tables))
+    return np.concatenate([table[random.permutation(len(table))[:each]] for table in tables])
+
+
+def learn_codebook(descriptors: Array, words: int, seed: int) -> Array:
+    """Return k-means centres (words, dimensions); fewer if there are not so many descriptors."""
+    words = min(words, len(descriptors))
+    means = MiniBatchKMeans(
+        words, batch_size=2048, max_iter=10, n_init=1, compute_labels=False, random_state=seed
+    )
+    centres: Array = means.fit(descriptors).cluster_centers_.astype(np.float32)
+    return centres
+
+
+def nearest_words(descriptors: Array, codebook: Array) -> Array:
+    words: Array = (descriptors @ codebook.T - (codebook**2).sum(axis=1) / 2).argmax(axis=1)
+    return words
+
+
+def bag_of_words(words: Array, size: int) -> Array:
+    """The share of `words` that each word of a codebook takes."""
+    return (np.bincount(words, minlength=size) / len(words)).astype(np.float32)
+
+
+def squared_distances(first: Array, second: Array) -> Array:
+    """Squared Euclidean distances (len(first), len(second))."""
+    distances: Array = first @ (-2 * second.T)
+    distances += (first**2).sum(axis=1)[:, None]
+    distances += (second**2).sum(axis=1)
+    np.maximum(distances, 0, out=distances)
+    return distances

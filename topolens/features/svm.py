@@ -1,0 +1,144 @@
+"""One-against-rest SVMs on a kernel matrix, kept as plain arrays.
+
+The loss is the squared hinge and the solver is dual coordinate descent (Hsieh and others, 2008),
+as in LIBLINEAR, which takes no kernel. The kernel is centred and scaled to a mean diagonal of 1
+first, so one `cost` suits every kernel.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numba import njit
+
+from topolens.features.codebook import squared_distances
+from topolens.methods.calibration import balanced_weights
+from topolens.parallel import map_threads
+from topolens.types import Array, Progress, quiet
+
+TOLERANCE = 0.02
+MAX_EPOCHS = 200
+
+
+@dataclass(frozen=True)
+class KernelSVM:
+    """Scores are ``kernel rows @ weights + bias``. Each class's weights add up to zero."""
+
+    weights: Array  # (training rows, classes)
+    bias: Array  # (classes,)
+
+    @classmethod
+    def fit(
+        cls, kernel: Array, y: Array, classes: int, cost: float, progress: Progress = quiet
+    ) -> Self:
+        """Train on a positive semi-definite `kernel`, with every class weighing the same."""
+        means = kernel.mean(axis=0, dtype=np.float64)
+        centred = centre(kernel)
+        scale = max(float(centred.diagonal().mean()), 1e-5 * float(kernel.diagonal().mean()), 1e-12)
+        centred /= scale
+        centred += 1  # a constant feature, which carries the bias
+        slack = 0.5 / (cost * balanced_weights(y))
+        order = np.random.default_rng(0).permuted(np.tile(np.arange(len(y)), (7, 1)), axis=1)
+
+        def solve(label: int) -> Array:
+            duals: Array = _descend(centred, np.where(y == label, 1.0, -1.0), slack, order)
+            return duals
+
+        duals = np.stack(map_threads(solve, range(classes), progress, "training SVMs"), axis=1)
+        weights = (duals - duals.mean(axis=0)) / scale
+        return cls(weights, duals.sum(axis=0) - means @ weights)
+
+    def scores(self, kernel_rows: Array) -> Array:
+        scores: Array = kernel_rows @ self.weights + self.bias
+        return scores
+
+
+@dataclass(frozen=True)
+class RadialSVM:
+    """An SVM with the Gaussian (RBF) kernel, as wide as the mean squared training distance."""
+
+    vectors: Array  # (training rows, features)
+    width: float
+    svm: KernelSVM
+
+    @classmethod
+    def fit(
+        cls, vectors: Array, y: Array, classes: int, cost: float, progress: Progress = quiet
+    ) -> Self:
+        vectors = vectors.astype(np.float32)
+        width = max(2 * float(vectors.var(axis=0).sum()), 1e-3)
+        kernel = _gaussian(vectors, vectors, width)
+        return cls(vectors, width, KernelSVM.fit(kernel, y, classes, cost, progress))
+
+    def kernel(self, vectors: Array) -> Array:
+        return _gaussian(vectors.astype(np.float32), self.vectors, self.width)
+
+    def scores(self, vectors: Array) -> Array:
+        return self.svm.scores(self.kernel(vectors))
+
+
+def _gaussian(first: Array, second: Array, width: float) -> Array:
+    kernel = squared_distances(first, second)
+    kernel /= -width
+    np.exp(kernel, out=kernel)
+    return kernel
+
+
+def centre(kernel: Array) -> Array:
+    """A float32 copy of `kernel` with the origin at the mean of the rows it was computed from."""
+    means = kernel.mean(axis=0, dtype=np.float64)
+    centred = kernel.astype(np.float32, order="C")
+    centred -= means
+    centred -= (means - means.mean())[:, None]
+    return centred
+
+
+def stratified_folds(y: Array, folds: int, seed: int) -> list[tuple[Array, Array]]:
+    """Return (training rows, held-out rows) per fold. A class of two or more trains in each."""
+    order = np.lexsort((np.random.default_rng(seed).random(len(y)), y))
+    held_out = [np.sort(order[fold::folds]) for fold in range(min(folds, len(y)))]
+    return [(np.delete(np.arange(len(y)), rows), rows) for rows in held_out]
+
+
+def cross_validate(
+    kernel: Array,
+    y: Array,
+    cost: float,
+    folds: list[tuple[Array, Array]],
+    progress: Progress = quiet,
+) -> Array:
+    """Return the scores (rows, classes) that each row gets from the fold that holds it out."""
+    scores = np.empty((len(y), y.max() + 1))
+    for number, (train, test) in enumerate(folds):
+        report = part_of(progress, "cross-validating", number, len(folds))
+        svm = KernelSVM.fit(kernel[train][:, train], y[train], scores.shape[1], cost, report)
+        scores[test] = svm.scores(kernel[test][:, train])
+    return scores
+
+
+def part_of(progress: Progress, stage: str, part: int, parts: int) -> Progress:
+    """Report whatever one step reports as its part of a longer `stage`."""
+    return lambda _, done: progress(stage, (part + done) / parts)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _descend(kernel: Array, signs: Array, slack: Array, order: Array) -> Array:
+    """Return the signed dual variables of one binary SVM."""
+    alpha = np.zeros(len(signs))
+    scores = np.zeros(len(signs), dtype=np.float32)
+    for epoch in range(MAX_EPOCHS):
+        worst = 0.0
+        for row in order[epoch % len(order)]:
+            gradient = signs[row] * scores[row] - 1 + slack[row] * alpha[row]
+            if alpha[row] == 0 and gradient >= 0:
+                continue
+            worst = max(worst, abs(gradient))
+            change = max(-alpha[row], -gradient / (kernel[row, row] + slack[row]))
+            alpha[row] += change
+            step, similarities = np.float32(change * signs[row]), kernel[row]
+            for other in range(len(scores)):
+                scores[other] += step * similarities[other]
+        if worst < TOLERANCE:
+            break
+    duals: Array = alpha * signs
+    return duals
