@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import cache
+from functools import cache, cached_property
 from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar, get_type_hints
 
 import numpy as np
@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from topolens.errors import InvalidInputError
 from topolens.methods.calibration import fit_temperature
-from topolens.methods.evidence import Explanation, Term
+from topolens.methods.evidence import Explanation, LevelGraph, Term
 from topolens.methods.novelty import Novelty
 from topolens.parallel import map_threads
 from topolens.types import Array, Progress, quiet
@@ -62,6 +62,10 @@ class ImageClassifier(ClassifierMixin, BaseEstimator, Generic[Sample]):
     def _summaries(self, samples: list[Sample]) -> Array:
         """Return one vector per image, of up to about 800 values, to judge unfamiliarity by."""
 
+    def _level_graphs(self, sample: Sample, contrast: Array) -> list[LevelGraph]:
+        """Return the image's region graphs with each region's contribution, if it has any."""
+        return []
+
     def check_size(self, images: int, classes: int) -> None:
         """Raise `LimitError` if the method cannot train on so much. Called before any work."""
 
@@ -93,6 +97,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator, Generic[Sample]):
     def fit(self, X: Sequence[Any], y: Sequence[Any], progress: Progress = quiet) -> Self:
         """Train on images `X` (paths, bytes, arrays or Pillow images) and their labels `y`."""
         self.from_parameters(self.get_params())
+        self._forget()
         self.classes_, numbers = encode_labels(y, len(X))
         self.check_size(len(X), len(self.classes_))
         samples = map_threads(self._sample, list(X), progress, "describing")
@@ -123,10 +128,13 @@ class ImageClassifier(ClassifierMixin, BaseEstimator, Generic[Sample]):
         result: Array = softmax(scores.astype(np.float64) * self.temperature_, axis=-1)
         return result
 
-    def explain(self, image: ImageSource, terms: int = 8, runner_up: bool = False) -> Explanation:
+    def explain(
+        self, image: ImageSource, terms: int = 8, runner_up: bool = False, graphs: bool = False
+    ) -> Explanation:
         """Label one image and list the strongest `terms` of its score.
 
         With `runner_up`, the score is the label's lead over the second most likely label.
+        With `graphs`, the methods that use region graphs return those too.
         """
         check_is_fitted(self)
         picture = read_image(image)
@@ -139,6 +147,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator, Generic[Sample]):
         score = float(scores @ contrast)
         probabilities = self.probabilities(scores)
         labels = [str(label) for label in self.classes_]
+        levels = self._level_graphs(sample, contrast) if graphs else []
         return Explanation(
             label=labels[best],
             confidence=probabilities[best],
@@ -150,7 +159,16 @@ class ImageClassifier(ClassifierMixin, BaseEstimator, Generic[Sample]):
             rest=score - sum(term.contribution for term in evidence),
             width=picture.width,
             height=picture.height,
+            graphs=[level.scaled(picture.width, picture.height) for level in levels],
         )
+
+    def _forget(self) -> None:
+        """Drop what an earlier fit left, and anything cached from it."""
+        for name in dir(type(self)):
+            if isinstance(getattr(type(self), name, None), cached_property):
+                vars(self).pop(name, None)
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
 
     def _sample(self, image: Any) -> Sample:
         return self.describe(read_image(image))

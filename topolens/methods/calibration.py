@@ -14,17 +14,20 @@ def balanced_weights(y: Array) -> Array:
     return weights
 
 
-def fit_temperature(scores: Array, y: Array) -> tuple[float, float]:
-    """Return the factor on `scores` (images, classes) with the least log loss, and that loss.
+def smoothed_targets(y: Array, classes: int) -> Array:
+    """One-hot rows softened by the rule of succession, as in Platt scaling.
 
-    The targets are smoothed by the rule of succession, as in Platt scaling, so that a few
-    images that all came out right do not claim certainty.
+    A few images that all came out right must not claim certainty.
     """
-    count, classes = scores.shape
-    doubt = 1 / (count + 2)
-    targets = np.full(scores.shape, doubt / (classes - 1))
-    targets[np.arange(count), y] = 1 - doubt
-    targets *= balanced_weights(y)[:, None] / count
+    doubt = 1 / (len(y) + 2)
+    targets = np.full((len(y), classes), doubt / (classes - 1))
+    targets[np.arange(len(y)), y] = 1 - doubt
+    return targets
+
+
+def fit_temperature(scores: Array, y: Array) -> tuple[float, float]:
+    """Return the factor on `scores` (images, classes) with the least log loss, and that loss."""
+    targets = smoothed_targets(y, scores.shape[1]) * balanced_weights(y)[:, None] / len(y)
     spread = float(scores.std(axis=1).mean()) or 1.0
 
     def loss(log_factor: float) -> float:
@@ -32,9 +35,3 @@ def fit_temperature(scores: Array, y: Array) -> tuple[float, float]:
 
     best = minimize_scalar(loss, bounds=(-5, 5), method="bounded", options={"xatol": 0.01})
     return float(np.exp(best.x) / spread), float(best.fun)
-
-
-def calibration_error(confidence: Array, correct: Array, bins: int = 15) -> float:
-    """Expected calibration error over equal-width bins of confidence."""
-    bin_of = np.minimum((confidence * bins).astype(int), bins - 1)
-    return float(np.abs(np.bincount(bin_of, confidence - correct)).sum() / len(confidence))

@@ -15,6 +15,7 @@ class Region(BaseModel):
     holes: list[list[Point]] = Field(default=[], description="Polygons cut out of the outline")
     centre: Point | None = Field(default=None, description="A point inside the region")
     level: int | None = Field(default=None, description="Segmentation level; 0 is the finest")
+    number: int | None = Field(default=None, description="Its number within the image")
     code: int | None = Field(default=None, description="Cluster that its appearance falls in")
     name: str | None = Field(default=None, description="The name a user gave that code")
 
@@ -36,6 +37,7 @@ class Example(BaseModel):
     image: str | None = Field(
         default=None, description="Its id, for a model that a service trained"
     )
+    regions: list[int] = Field(default=[], description="Numbers of the regions meant, if any")
     lines: list[Line] = Field(default=[], description="Graph edges in it, x and y from 0 to 1")
 
 
@@ -48,7 +50,13 @@ class Term(BaseModel):
     lines: list[Line] = Field(default=[], description="Graph edges to draw on the image")
     note: str | None = Field(default=None, description="What the term is, in a few words")
     example: Example | None = None
+    alike: list[Example] = Field(default=[], description="Where the topology looks most alike")
     contribution: float
+
+    def title(self) -> str:
+        """The term in a few words, such as ``topology water + code 7``."""
+        named = [r.name or f"code {r.code}" for r in self.regions if r.code is not None]
+        return self.note or f"{self.kind} {' + '.join(named)}".strip()
 
     def scaled(self, width: int, height: int) -> Self:
         """Map the unit square, in which methods work, to an image's pixels."""
@@ -58,6 +66,21 @@ class Term(BaseModel):
                 "lines": [tuple(scale(list(line), width, height)) for line in self.lines],
             }
         )
+
+
+class LevelGraph(BaseModel):
+    """An image's region adjacency graph at one level."""
+
+    level: int
+    regions: list[Region]
+    edges: list[tuple[int, int]] = Field(description="Pairs of region numbers")
+    contributions: list[float] = Field(
+        default=[], description="Per region, its part of all region and topology terms"
+    )
+
+    def scaled(self, width: int, height: int) -> Self:
+        regions = [region.scaled(width, height) for region in self.regions]
+        return self.model_copy(update={"regions": regions})
 
 
 class Explanation(BaseModel):
@@ -73,6 +96,7 @@ class Explanation(BaseModel):
     rest: float = Field(description="The terms not listed, and the constant")
     width: int
     height: int
+    graphs: list[LevelGraph] = Field(default=[], description="Finest level first; on request")
 
 
 def scale(points: list[Point], width: int, height: int) -> list[Point]:

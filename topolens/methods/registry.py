@@ -10,8 +10,8 @@ if TYPE_CHECKING:
 
 DEFAULT_METHOD = "topology"
 METHODS = {
-    "topology": "topology.TopologyClassifier",
-    "topology-boost": "topology_boost.TopologyBoostClassifier",
+    "topology": "topology.classifier.TopologyClassifier",
+    "topology-boost": "topology.boost.TopologyBoostClassifier",
     "graph-kernel": "graph_kernel.GraphKernelClassifier",
     "layered-lda": "layered_lda.LayeredLDAClassifier",
     "feature-hypergraph": "feature_hypergraph.FeatureHypergraphClassifier",

@@ -1,0 +1,191 @@
+"""Topology boosting as Zhang, Ji, Xia, Zhang and Li (2015) describe it."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, ClassVar, Self
+
+import numpy as np
+from pydantic import Field
+from scipy.special import softmax
+from sklearn.svm import LinearSVC
+from threadpoolctl import threadpool_limits
+
+from topolens.features.svm import stratified_folds
+from topolens.methods.evidence import LevelGraph, Term
+from topolens.methods.samme import ABSTAIN, Boosting, boost
+from topolens.methods.topology.base import Matched, TopologyMethod
+from topolens.methods.topology.batch import Batch
+from topolens.methods.topology.codebook import assign, cluster, sample_regions
+from topolens.methods.topology.discovery import Search, Vocabulary, discover
+from topolens.mining.selection import select
+from topolens.parallel import map_threads
+from topolens.types import Array, Progress
+from topolens.vision.graph import RegionGraph
+
+SVM_GRAPHLETS = 1200
+SVM_COST = 0.3
+POSTERIOR_SLOPE = 3.0  # from an SVM's margins to log odds
+HELD_OUT_FOLDS = 4  # one of which is held out
+
+
+@dataclass(frozen=True)
+class Learner:
+    """One topology's linear SVM over its graphlets' concatenated region vectors (equation 5)."""
+
+    classes: Array  # those that it has seen
+    weights: Array  # (features, classes)
+    bias: Array
+
+    @classmethod
+    def fit(cls, vectors: Array, graphlets: Array, y: Array, seed: int) -> Self:
+        kept = np.random.default_rng(seed).permutation(len(y))[:SVM_GRAPHLETS]
+        features = vectors[graphlets[kept]].reshape(len(kept), -1)
+        classes = np.unique(y[kept])
+        if len(classes) == 1:
+            return cls(classes, np.zeros((features.shape[1], 1), np.float32), np.zeros(1))
+        svm = LinearSVC(C=SVM_COST, dual=False, tol=0.01).fit(features, y[kept])
+        sides = np.array([-1, 1]) if len(classes) == 2 else 1
+        return cls(classes, (svm.coef_.T * sides).astype(np.float32), svm.intercept_ * sides)
+
+    def votes(self, vectors: Array, graphlets: Array, image: Array) -> Array:
+        """Equations 6 and 7: the class of each image in sorted `image`, by the sum rule.
+
+        With equal priors, the rule's first term is the same for every class.
+        """
+        margins = vectors[graphlets].reshape(len(image), -1) @ self.weights + self.bias
+        firsts = np.flatnonzero(np.diff(image, prepend=-1))
+        sums = np.add.reduceat(softmax(POSTERIOR_SLOPE * margins, axis=1), firsts)
+        labels: Array = self.classes[sums.argmax(axis=1)]
+        return labels
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    vocabulary: Vocabulary
+    learners: list[Learner]
+    boosting: Boosting
+
+
+class _Occurrences:
+    """The graphlets of a vocabulary's topologies in some images, topology by topology."""
+
+    def __init__(self, vocabulary: Vocabulary, graphs: list[RegionGraph], vectors: list[Array]):
+        self.images, self.vectors = len(graphs), np.concatenate(vectors)
+        coded = Batch(graphs).coded([assign(self.vectors, vocabulary.codebook)])
+        found = vocabulary.matcher.match(coded)
+        order = np.argsort(found.pattern, kind="stable")
+        ends = np.cumsum(np.bincount(found.pattern, minlength=len(vocabulary.topologies)))
+        groups = list(zip(vocabulary.topologies, np.split(order, ends), strict=False))
+        self.graphlets = [found.vertices[rows, : len(t.vertices)] for t, rows in groups]
+        self.image = [found.graph[rows] for _, rows in groups]
+
+    def votes(self, learners: list[Learner]) -> Array:
+        """Return (images, topologies); a learner whose topology is absent abstains."""
+        votes = np.full((self.images, len(learners)), ABSTAIN)
+        for number, (learner, image) in enumerate(zip(learners, self.image, strict=True)):
+            if len(image):
+                own = learner.votes(self.vectors, self.graphlets[number], image)
+                votes[np.unique(image), number] = own
+        return votes
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class TopologyBoostClassifier(TopologyMethod):
+    """One SVM per selected topology, combined by SAMME. A class's score is its weighted votes."""
+
+    method: ClassVar[str] = "topology-boost"
+    codes: Annotated[int, Field(ge=2, le=128, description="Codebook size")] = 32
+    rounds: Annotated[int, Field(ge=1, le=5000, description="Rounds of boosting")] = 300
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.ensemble_.vocabulary
+
+    def topology_weights(self) -> Array:
+        return self.ensemble_.boosting.weights
+
+    def _fit(self, samples: list[RegionGraph], y: Array, progress: Progress) -> Array:
+        progress("coding regions", 0)
+        vectors, search = self._prepare(samples, relative=False)
+        search, lent = replace(search, single_codes=True, threads=None), self._training
+        rows = sample_regions(samples, vectors, self.random_state)
+        parent = lent.parent and lent.parent.vocabulary
+        codebook = parent.codebook if parent else cluster(rows, self.codes, self.random_state)
+
+        rest, fold = stratified_folds(y, HELD_OUT_FOLDS, self.random_state)[0]
+        seen = [samples[i] for i in rest], [vectors[i] for i in rest]
+        trial = self._train(codebook, *seen, y[rest], search, progress, "validating")
+        held_out = np.full((len(y), len(self.classes_)), np.nan)
+        votes = _votes(trial, [samples[i] for i in fold], [vectors[i] for i in fold])
+        held_out[fold] = trial.boosting.scores(votes, len(self.classes_))
+
+        search = replace(search, census=lent.census, executor=lent.executor)
+        self.ensemble_ = self._train(
+            codebook, samples, vectors, y, search, progress, "training SVMs"
+        )
+        self._finish(samples, vectors, y)
+        self.details_["round_errors"] = self.ensemble_.boosting.errors.round(4).tolist()
+        return held_out
+
+    def _train(
+        self,
+        codebook: Array,
+        graphs: list[RegionGraph],
+        vectors: list[Array],
+        y: Array,
+        search: Search,
+        progress: Progress,
+        stage: str,
+    ) -> Ensemble:
+        candidates = discover(
+            codebook,
+            Batch(graphs).coded([assign(v, codebook) for v in vectors]),
+            y,
+            replace(search, alpha=0),
+        )
+        found = _Occurrences(candidates, graphs, vectors)
+
+        def learn(number: int) -> Learner:
+            labels = y[found.image[number]]
+            return Learner.fit(found.vectors, found.graphlets[number], labels, self.random_state)
+
+        with threadpool_limits(1):
+            learners = map_threads(learn, range(len(found.image)), progress, stage)
+        votes = found.votes(learners)
+        kept, lift = self._refine_pool(votes, y)
+        topologies = [replace(candidates.topologies[n], discrimination=lift[n]) for n in kept]
+        boosting = boost(votes[:, kept], y, len(self.classes_), self.rounds)
+        return Ensemble(candidates.keeping(topologies), [learners[n] for n in kept], boosting)
+
+    def _refine_pool(self, votes: Array, y: Array) -> tuple[list[int], list[float]]:
+        """Algorithm 1: keep the learners that pass alpha (equation 11) and beta (equation 12)."""
+        prior = np.bincount(y) / len(y)
+        said = [votes == label for label in range(len(prior))]
+        right = np.stack([each[y == label].sum(axis=0) for label, each in enumerate(said)], axis=1)
+        # Counting one more image, drawn from the prior, keeps a single lucky vote from winning.
+        lift = (right + prior) / (np.stack([each.sum(axis=0) for each in said], axis=1) + 1) / prior
+        merit = np.where(lift >= self.alpha, lift, -np.inf)
+        correct = votes == y[:, None]
+        kept = select(merit, lambda n: np.flatnonzero(correct[:, n]), len(y), len(lift), self.beta)
+        return kept, lift.max(axis=1).tolist()
+
+    def _scores(self, samples: list[RegionGraph]) -> Array:
+        votes = _votes(self.ensemble_, samples, [self.projection_(graph) for graph in samples])
+        return self.ensemble_.boosting.scores(votes, len(self.classes_))
+
+    def _terms(self, sample: RegionGraph, contrast: Array, limit: int) -> list[Term]:
+        image = self.match(sample)
+        values = self._addends(image, contrast)
+        strongest = np.argsort(-np.abs(values))[: min(limit, np.count_nonzero(values))]
+        return [self._topology_term(image, n, float(values[n])) for n in strongest.tolist()]
+
+    def _level_graphs(self, sample: RegionGraph, contrast: Array) -> list[LevelGraph]:
+        image = self.match(sample)
+        return image.shapes.levels(image.spread(self._addends(image, contrast)))
+
+    def _addends(self, image: Matched, contrast: Array) -> Array:
+        votes = _votes(self.ensemble_, [image.graph], [image.vectors])[0]
+        return np.where(votes == ABSTAIN, 0, contrast[votes] * self.topology_weights())
+
+
+def _votes(ensemble: Ensemble, graphs: list[RegionGraph], vectors: list[Array]) -> Array:
+    return _Occurrences(ensemble.vocabulary, graphs, vectors).votes(ensemble.learners)

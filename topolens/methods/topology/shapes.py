@@ -1,0 +1,67 @@
+"""Express an image's regions and graphlets as evidence."""
+
+from functools import cached_property
+
+import numpy as np
+
+from topolens.methods.evidence import LevelGraph, Line, Region
+from topolens.types import Array
+from topolens.vision.graph import RegionGraph
+from topolens.vision.outline import trace
+
+
+class Shapes:
+    """The outlines of one image's regions, each traced at most once."""
+
+    def __init__(self, graph: RegionGraph, codes: Array | None = None) -> None:
+        self.graph, self.codes = graph, codes
+        self._pieces = graph.piece_map()
+        self._traced: dict[int, Region] = {}
+
+    def region(self, number: int) -> Region:
+        if number not in self._traced:
+            level = int(self.graph.levels[number])
+            outline = trace((self.graph.members[level] == number).take(self._pieces))
+            self._traced[number] = Region(
+                outline=outline.outer.tolist(),
+                holes=[hole.tolist() for hole in outline.holes],
+                centre=outline.centre.tolist(),
+                level=level,
+                number=number,
+                code=None if self.codes is None else int(self.codes[number]),
+            )
+        return self._traced[number]
+
+    def graphlet(
+        self, numbers: list[int], edges: list[list[int]]
+    ) -> tuple[list[Region], list[Line]]:
+        regions = [self.region(number) for number in numbers]
+        centres = [region.centre or region.outline[0] for region in regions]
+        return regions, [(centres[a], centres[b]) for a, b in edges]
+
+    def numbers(self, level: int) -> Array:
+        return np.flatnonzero(self.graph.levels == level)
+
+    def gather(self, contributions: Array, level: int) -> Array:
+        """Share each region's contribution among the regions of `level`, by the area in common."""
+        members, areas = self.graph.members, self._piece_areas
+        by_piece = (contributions / self.graph.areas)[members].sum(axis=0) * areas
+        return np.bincount(members[level], by_piece)[self.numbers(level)]
+
+    def levels(self, contributions: Array | None = None) -> list[LevelGraph]:
+        edges = self.graph.edges
+        return [
+            LevelGraph(
+                level=level,
+                regions=[self.region(number) for number in self.numbers(level).tolist()],
+                edges=edges[self.graph.levels[edges[:, 0]] == level].tolist(),
+                contributions=(
+                    [] if contributions is None else self.gather(contributions, level).tolist()
+                ),
+            )
+            for level in range(len(self.graph.members))
+        ]
+
+    @cached_property
+    def _piece_areas(self) -> Array:
+        return np.bincount(self._pieces.ravel()) / self._pieces.size
