@@ -1,0 +1,157 @@
+"""Run statements on a Neo4j server."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import neo4j
+import numpy as np
+from neo4j.exceptions import AuthError, DriverError, Neo4jError
+from neo4j.graph import Node, Path, Relationship
+
+from cypher.engine import DatabaseDownError, Neo4jAddress, Row, batches
+from cypher.records import DescribedImage, category_id
+from cypher.results import Table, make_table, too_large, too_slow
+from cypher.statements import Statement, statements
+from topolens.errors import InvalidInputError, UnavailableError
+from topolens.types import Array
+
+RETRY_SECONDS = 15  # for writes, which other writers can deadlock
+LINK_BATCH = 250  # images
+
+
+class Neo4jEngine:
+    name = "neo4j"
+    batch_images = 32
+
+    def __init__(self, address: Neo4jAddress) -> None:
+        logging.getLogger("neo4j").setLevel(logging.CRITICAL)  # its failures are raised
+        try:
+            self._driver = neo4j.GraphDatabase.driver(
+                address.uri,
+                auth=(address.user, address.password),
+                connection_timeout=5,
+                connection_acquisition_timeout=10,
+                liveness_check_timeout=0,
+                max_transaction_retry_time=RETRY_SECONDS,
+                initial_retry_delay=0.1,
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+            )
+        except (DriverError, ValueError):
+            raise InvalidInputError(
+                "TOPOLENS_NEO4J_URI must look like bolt://host:7687, without a user or password."
+            ) from None
+
+    def create_schema(self) -> None:
+        with self._session() as session:
+            for statement in statements("neo4j/schema"):
+                session.run(statement.text).consume()
+
+    def read(self, statement: Statement, slow: bool = False) -> list[Row]:
+        with self._session(neo4j.READ_ACCESS) as session:
+            return [dict(record) for record in session.run(*statement)]
+
+    def write(self, statements: Sequence[Statement]) -> list[Row]:
+        def work(transaction: neo4j.ManagedTransaction) -> list[Row]:
+            return [transaction.run(*statement).data() for statement in statements][-1]
+
+        with self._session() as session:
+            self._driver.verify_connectivity()  # a stopped server is not worth the retries
+            return session.execute_write(work)
+
+    def explore(self, statement: Statement, seconds: float) -> Table:
+        with self._session(neo4j.READ_ACCESS) as session:
+            try:
+                transaction = session.begin_transaction(timeout=seconds)
+                plan = transaction.run(f"EXPLAIN {statement.text}", statement.parameters).consume()
+                if plan.query_type != "r":
+                    raise InvalidInputError("Only queries that read are allowed.")
+                result = transaction.run(*statement)
+                return make_table(result.keys(), result, _simplify)
+            except Neo4jError as error:
+                code = error.code or ""
+                if "TimedOut" in code:
+                    raise too_slow(seconds) from None
+                if "Memory" in code or "StackOverFlow" in code:
+                    raise too_large() from None
+                if ".Statement." in code or code.endswith(("AccessMode", "UnknownError")):
+                    message = (error.message or code).replace("EXPLAIN ", "")
+                    raise InvalidInputError(message) from None
+                raise
+
+    def close(self) -> None:
+        self._driver.close()
+
+    def load_images(self, dataset: str, images: Sequence[DescribedImage]) -> list[Statement]:
+        rows = [
+            {
+                "image": image.record.properties(),
+                "category": category_id(dataset, image.record.label),
+                "data": image.graph.to_bytes(),
+                "level": image.graph.levels.tolist(),
+                "area": image.graph.areas.tolist(),
+                "x": image.graph.centres[:, 0].tolist(),
+                "y": image.graph.centres[:, 1].tolist(),
+                "first": image.graph.edges[:, 0].tolist(),
+                "second": image.graph.edges[:, 1].tolist(),
+                "border": image.graph.borders.tolist(),
+            }
+            for image in images
+        ]
+        return statements("neo4j/add_images", dataset=dataset, images=rows)
+
+    def load_codes(
+        self, codes: list[str], images: Sequence[str], coded: Sequence[Array]
+    ) -> Iterable[list[Statement]]:
+        for part in batches(len(images), LINK_BATCH):
+            pairs = zip(images[part], coded[part], strict=True)
+            rows = [{"id": image, "codes": own.tolist()} for image, own in pairs]
+            yield statements("neo4j/code_regions", codes=codes, images=rows)
+
+    def load_occurrences(
+        self, topologies: list[str], images: Sequence[str], counts: Array
+    ) -> Iterable[list[Statement]]:
+        for part in batches(len(images), LINK_BATCH):
+            rows = [
+                {"id": image, "topologies": held.tolist(), "counts": own[held].tolist()}
+                for image, own in zip(images[part], counts[part], strict=True)
+                if len(held := np.flatnonzero(own))
+            ]
+            yield statements("neo4j/add_occurrences", topologies=topologies, images=rows)
+
+    @contextmanager
+    def _session(self, mode: str = neo4j.WRITE_ACCESS) -> Iterator[neo4j.Session]:
+        bookmarks = self._driver.execute_query_bookmark_manager
+        try:
+            with self._driver.session(default_access_mode=mode, bookmark_manager=bookmarks) as each:
+                yield each
+        except AuthError:
+            raise UnavailableError(
+                "Neo4j refused the login. Check TOPOLENS_NEO4J_USER and TOPOLENS_NEO4J_PASSWORD."
+            ) from None
+        except Neo4jError as error:
+            kind = DatabaseDownError if _is_shutdown(error) else UnavailableError
+            raise kind(f"Neo4j failed: {error.message}") from error
+        except (DriverError, OSError) as error:
+            raise DatabaseDownError(
+                "Neo4j cannot be reached. Check that it runs at TOPOLENS_NEO4J_URI."
+            ) from error
+
+
+def _is_shutdown(error: Neo4jError) -> bool:
+    return (error.code or "").endswith(("DatabaseUnavailable", "Terminated", "LockClientStopped"))
+
+
+def _simplify(value: Any) -> Any:
+    match value:
+        case Node():
+            return {"_label": min(value.labels, default=""), **value}
+        case Relationship():
+            return {"_label": value.type, **value}
+        case Path():
+            return {"nodes": value.nodes, "relationships": value.relationships}
+        case neo4j.time.Duration():
+            return str(value)
+    return value

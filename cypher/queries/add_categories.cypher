@@ -1,0 +1,4 @@
+// Create the categories that do not exist yet.
+UNWIND $categories AS row
+MERGE (category:Category {id: row.id})
+ON CREATE SET category.dataset = $dataset, category.name = row.name

@@ -1,0 +1,4 @@
+// Every dataset.
+MATCH (dataset:Dataset)
+RETURN dataset.name AS name, dataset.descriptor AS descriptor
+ORDER BY name

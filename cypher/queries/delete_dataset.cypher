@@ -1,0 +1,6 @@
+// Remove a dataset whose images and models are gone.
+MATCH (dataset:Dataset {name: $dataset})
+DETACH DELETE dataset;
+MATCH (category:Category)
+WHERE category.dataset = $dataset
+DETACH DELETE category

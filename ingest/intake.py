@@ -1,0 +1,100 @@
+"""Decide what becomes of each file: new, a duplicate, a conflict, or unreadable."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+
+from cypher.image_store import ImageStore
+from cypher.records import ImageRecord, image_id
+from ingest.grouping import grouped
+from ingest.labels import label_key
+from ingest.report import IngestReport, Remark
+from ingest.sources import Entry
+from topolens.errors import InvalidInputError
+
+LOOKUP_FILES, LOOKUP_BYTES = 64, 100_000_000
+
+
+class Intake:
+    def __init__(self, store: ImageStore, dataset: str) -> None:
+        self.store, self.dataset = store, dataset
+        self.report = IngestReport()
+        self.accepted: dict[str, ImageRecord] = {}
+        self._labels = {label_key(label): label for label in store.labels(dataset)}
+        self._repeats: list[tuple[ImageRecord, ImageRecord]] = []
+        self._unreadable: dict[str, str] = {}
+
+    def new_files(self, entries: Sequence[Entry]) -> Iterator[tuple[ImageRecord, bytes]]:
+        """Yield the files that the dataset lacks, and report the others."""
+        for group in grouped(self._read(entries), LOOKUP_FILES, LOOKUP_BYTES):
+            stored = self.store.find(self.dataset, [record.id for record, _ in group])
+            for record, data in group:
+                if earlier := self.accepted.get(record.id) or stored.get(record.id):
+                    self._repeats.append((record, earlier))
+                else:
+                    self.accepted[record.id] = record
+                    yield record, data
+
+    @property
+    def settled(self) -> int:
+        """How many files needed no worker, or were rejected by one."""
+        return len(self._repeats) + len(self.report.skipped)
+
+    def reject(self, image: str, cause: str) -> ImageRecord:
+        """Take back a file that a worker could not read."""
+        record = self.accepted.pop(image)
+        self._unreadable[image] = cause
+        self.report.skipped.append(Remark(file=record.name, reason=cause))
+        return record
+
+    def finish(self) -> IngestReport:
+        """Complete the report, once every accepted file is stored."""
+        for record, earlier in self._repeats:
+            self._repeat(record, earlier)
+        self.report.added = len(self.accepted)
+        self.report.unlabelled = sum(record.label is None for record in self.accepted.values())
+        for first, *others in self.store.repeated(self.dataset) if self.accepted else []:
+            for other in others:
+                if {first.id, other.id} & self.accepted.keys():
+                    self._compare(other, first, "Both are stored; training and scoring skip repeats.")
+        return self.report
+
+    def _read(self, entries: Sequence[Entry]) -> Iterator[tuple[ImageRecord, bytes]]:
+        for entry in entries:
+            try:
+                data = entry.read()
+            except InvalidInputError as error:
+                self.report.skipped.append(Remark(file=entry.name, reason=str(error)))
+                continue
+            sha256 = hashlib.sha256(data).hexdigest()
+            fields = {"id": image_id(self.dataset, sha256), "name": entry.name, "sha256": sha256}
+            place = {"label": self._label(entry.label), "split": entry.split or "train"}
+            unknown = {"width": 0, "height": 0, "fingerprint": ""}  # until a worker decodes it
+            yield ImageRecord.model_validate(fields | place | unknown), data
+
+    def _label(self, label: str | None) -> str | None:
+        if label is None:
+            return None
+        known = self._labels.setdefault(label_key(label), label)
+        if known != label:
+            self.report.merged_labels[label] = known
+        return known
+
+    def _repeat(self, record: ImageRecord, earlier: ImageRecord) -> None:
+        if cause := self._unreadable.get(record.id):
+            self.report.skipped.append(Remark(file=record.name, reason=cause))
+            return
+        self.report.duplicates += 1
+        if earlier.label is None and record.label is not None:
+            stored = self.store.get(self.dataset, record.id)
+            self.store.edit(self.dataset, stored.model_copy(update={"label": record.label}))
+        self._compare(record, earlier, "That one is kept.")
+
+    def _compare(self, record: ImageRecord, earlier: ImageRecord, outcome: str) -> None:
+        differences = []
+        if record.label and earlier.label and record.label != earlier.label:
+            differences.append(f"labelled '{earlier.label}' rather than '{record.label}'")
+        if record.split != earlier.split:
+            differences.append(f"in the {earlier.split} split rather than {record.split}")
+        if differences:
+            reason = f"the same picture as {earlier.name}, which is {' and '.join(differences)}"
+            self.report.conflicts.append(Remark(file=record.name, reason=f"{reason}. {outcome}"))

@@ -1,0 +1,25 @@
+"""What an ingest did."""
+
+from pydantic import BaseModel, Field
+
+
+class Remark(BaseModel):
+    file: str
+    reason: str
+
+
+class IngestReport(BaseModel):
+    added: int = 0
+    duplicates: int = Field(default=0, description="Files that the dataset holds already")
+    unlabelled: int = Field(default=0, description="How many of those added have no label")
+    skipped: list[Remark] = Field(default=[], description="Files that cannot be read")
+    conflicts: list[Remark] = Field(
+        default=[], description="Pictures that came under two labels or in two splits"
+    )
+    merged_labels: dict[str, str] = Field(
+        default={}, description="Labels that differ from another only by case, and that other"
+    )
+
+    def __add__(self, other: "IngestReport") -> "IngestReport":
+        sums = {name: value + getattr(other, name) for name, value in self if name != "merged_labels"}
+        return IngestReport(**sums, merged_labels=self.merged_labels | other.merged_labels)
