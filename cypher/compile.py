@@ -12,7 +12,9 @@ def topology_query(model: str, vertices: list[int], edges: list[list[int]]) -> s
     for position, code in enumerate(vertices):
         region = f"(r{position}:Region)-[:CODED_AS]->(:Code {{id: '{code_id(model, code)}'}})"
         earlier = [min(edge) for edge in edges if max(edge) == position]
-        lines.append(f"MATCH (r{earlier[0]})-[:ADJACENT]-{region}" if earlier else f"MATCH {region}")
+        lines.append(
+            f"MATCH (r{earlier[0]})-[:ADJACENT]-{region}" if earlier else f"MATCH {region}"
+        )
         if position:
             lines.append("WHERE " + " AND ".join(f"r{position} <> r{n}" for n in range(position)))
         carry = "WITH " + ", ".join(f"r{n}" for n in range(position + 1))

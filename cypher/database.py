@@ -63,5 +63,8 @@ def query(name: str, /, **parameters: Any) -> list[Statement]:
 
 
 def add_categories(dataset: str, labels: Sequence[str | None]) -> list[Statement]:
-    rows = [{"id": category_id(dataset, label), "name": label} for label in sorted({*labels} - {None}, key=str)]
+    rows = [
+        {"id": category_id(dataset, label), "name": label}
+        for label in sorted({*labels} - {None}, key=str)
+    ]
     return query("add_categories", dataset=dataset, categories=rows) if rows else []

@@ -37,7 +37,9 @@ class ImageStore:
     def descriptor(self, dataset: str) -> Descriptor:
         datasets = self.datasets()
         if dataset not in datasets:
-            raise NotFoundError(f"There is no dataset '{dataset}'. Ingest images into it, then train.")
+            raise NotFoundError(
+                f"There is no dataset '{dataset}'. Ingest images into it, then train."
+            )
         return datasets[dataset]
 
     def add_dataset(self, dataset: str, descriptor: Descriptor) -> None:

@@ -24,7 +24,9 @@ class ModelStore:
         self.database = database
 
     def add_codes(self, dataset: str, model: str, count: int, names: Mapping[int, str]) -> None:
-        rows = [{"id": code_id(model, n), "number": n, "name": names.get(n, "")} for n in range(count)]
+        rows = [
+            {"id": code_id(model, n), "number": n, "name": names.get(n, "")} for n in range(count)
+        ]
         self.database.write(query("add_codes", dataset=dataset, model=model, codes=rows))
 
     def code_regions(
@@ -42,10 +44,14 @@ class ModelStore:
         return [
             row
             for part in batches(len(images), COUNT_BATCH)
-            for row in self.database.read("count_code_pairs", slow=True, model=model, ids=list(images[part]))
+            for row in self.database.read(
+                "count_code_pairs", slow=True, model=model, ids=list(images[part])
+            )
         ]
 
-    def add_topologies(self, dataset: str, model: str, topologies: Sequence[TopologyRecord]) -> None:
+    def add_topologies(
+        self, dataset: str, model: str, topologies: Sequence[TopologyRecord]
+    ) -> None:
         if not topologies:
             return
         nodes = [
@@ -77,7 +83,9 @@ class ModelStore:
             query("add_topologies", dataset=dataset, model=model, **parts),
         )
 
-    def add_occurrences(self, topologies: list[str], images: Sequence[str], counts: "Array") -> None:
+    def add_occurrences(
+        self, topologies: list[str], images: Sequence[str], counts: "Array"
+    ) -> None:
         for transaction in self.database.engine.load_occurrences(topologies, images, counts):
             self.database.write(transaction)
 

@@ -5,7 +5,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 
 class Statement(NamedTuple):
@@ -21,6 +21,11 @@ class ReadyQuery(BaseModel):
     parameters: list[str]
 
 
+class Guide(BaseModel):
+    patterns: list[str] = Field(description="The graph's schema")
+    queries: list[ReadyQuery]
+
+
 def statements(name: str, /, **parameters: Any) -> list[Statement]:
     """Bind each statement of a file, such as ``queries/publish``, to the parameters it names."""
     return [
@@ -29,10 +34,11 @@ def statements(name: str, /, **parameters: Any) -> list[Statement]:
     ]
 
 
-def ready_queries() -> list[ReadyQuery]:
-    paths = sorted((files("cypher") / "explore").iterdir(), key=lambda path: path.name)
-    texts = [path.read_text("utf-8").strip() for path in paths]
-    return [
+def guide() -> Guide:
+    folder = files("cypher") / "explore"
+    names = sorted(path.name for path in folder.iterdir() if path.name.endswith(".cypher"))
+    texts = [(folder / name).read_text("utf-8").strip() for name in names]
+    queries = [
         ReadyQuery(
             title=text.splitlines()[0].removeprefix("// "),
             query=text,
@@ -40,6 +46,7 @@ def ready_queries() -> list[ReadyQuery]:
         )
         for text in texts
     ]
+    return Guide(patterns=(folder / "schema.txt").read_text("utf-8").splitlines(), queries=queries)
 
 
 @cache

@@ -40,7 +40,9 @@ def _cluster(scheduler: str) -> Iterator[Executor]:
         try:
             client.wait_for_workers(1, timeout=WAIT_SECONDS)
         except TimeoutError:
-            raise UnavailableError("The Dask scheduler has no workers. Start at least one.") from None
+            raise UnavailableError(
+                "The Dask scheduler has no workers. Start at least one."
+            ) from None
         try:
             yield client.get_executor(pure=False)
         except KilledWorker:

@@ -55,7 +55,9 @@ class Intake:
         for first, *others in self.store.repeated(self.dataset) if self.accepted else []:
             for other in others:
                 if {first.id, other.id} & self.accepted.keys():
-                    self._compare(other, first, "Both are stored; training and scoring skip repeats.")
+                    self._compare(
+                        other, first, "Both are stored; training and scoring skip repeats."
+                    )
         return self.report
 
     def _read(self, entries: Sequence[Entry]) -> Iterator[tuple[ImageRecord, bytes]]:

@@ -21,5 +21,7 @@ class IngestReport(BaseModel):
     )
 
     def __add__(self, other: "IngestReport") -> "IngestReport":
-        sums = {name: value + getattr(other, name) for name, value in self if name != "merged_labels"}
+        sums = {
+            name: value + getattr(other, name) for name, value in self if name != "merged_labels"
+        }
         return IngestReport(**sums, merged_labels=self.merged_labels | other.merged_labels)

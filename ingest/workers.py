@@ -35,7 +35,11 @@ def describe_chunk(chunk: Chunk) -> Finished:
         except InvalidInputError as error:
             unreadable[record.id] = str(error)
             continue
-        seen = {"width": picture.width, "height": picture.height, "fingerprint": picture.fingerprint}
+        seen = {
+            "width": picture.width,
+            "height": picture.height,
+            "fingerprint": picture.fingerprint,
+        }
         graph = region_graph(picture, chunk.descriptor)
         described.append(DescribedImage(record.model_copy(update=seen), graph))
     if chunk.neo4j is None:

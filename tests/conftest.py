@@ -1,4 +1,10 @@
+import os
+
+import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.installation import Installation
+from topolens.errors import UnavailableError
 
 settings.register_profile(
     "seeded",
@@ -8,3 +14,48 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """In CI everything is installed, so a skip is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture(scope="session")
+def weights():
+    from topolens.vision.dinov2 import load_network
+
+    try:
+        load_network()
+    except UnavailableError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def neo4j_settings():
+    """A server of the tests' own. TOPOLENS_NEO4J_URI is never used, as it may hold real data."""
+    if not (uri := os.environ.get("TOPOLENS_TEST_NEO4J_URI")):
+        pytest.skip("No Neo4j: set TOPOLENS_TEST_NEO4J_URI and TOPOLENS_TEST_NEO4J_PASSWORD.")
+    return {"neo4j_uri": uri, "neo4j_password": os.environ["TOPOLENS_TEST_NEO4J_PASSWORD"]}
+
+
+@pytest.fixture(scope="session", params=["embedded", "neo4j"])
+def engine(request):
+    """The settings that choose each engine."""
+    return request.getfixturevalue("neo4j_settings") if request.param == "neo4j" else {}
+
+
+@pytest.fixture(scope="session")
+def installation(engine, tmp_path_factory):
+    return Installation(tmp_path_factory.mktemp("shared") / "home", **engine)
+
+
+@pytest.fixture(scope="session")
+def api(installation):
+    """A client of one server per engine, which tests share."""
+    with installation.serving() as client:
+        yield client

@@ -27,7 +27,10 @@ def serve(path: Path, pool_bytes: int, control: Connection, lines: list[Connecti
         lock.acquire(LOCK_SECONDS)
         # A commit that a crash cut short was never acknowledged, so replay may stop there.
         database = ladybug.Database(
-            path, buffer_pool_size=pool_bytes, max_db_size=1 << 40, throw_on_wal_replay_failure=False
+            path,
+            buffer_pool_size=pool_bytes,
+            max_db_size=1 << 40,
+            throw_on_wal_replay_failure=False,
         )
     except (RuntimeError, OSError) as error:
         control.send(str(error))

@@ -101,7 +101,9 @@ class ImageClassifier(ClassifierMixin, BaseEstimator, Generic[Sample]):
         self.classes_, numbers = encode_labels(y, len(X))
         self.check_size(len(X), len(self.classes_))
         samples = map_threads(self._sample, list(X), progress, "describing")
+        self.labels_ = numbers
         self.details_: dict[str, Any] = {}
+        self.card_: dict[str, Any] = {}  # for the caller's own notes, which the model file keeps
         self.held_out_ = self._fit(samples, numbers, progress).astype(np.float32)
         progress("calibrating", 0)
         scored = ~np.isnan(self.held_out_).any(axis=1)
@@ -109,15 +111,21 @@ class ImageClassifier(ClassifierMixin, BaseEstimator, Generic[Sample]):
         self.novelty_ = Novelty.fit(self._summaries(samples), numbers)
         return self
 
-    def predict_proba(self, X: Sequence[Any]) -> Array:
-        """Return calibrated probabilities (images, classes), in the order of `classes_`."""
+    def assess(self, X: Sequence[Any]) -> tuple[Array, Array]:
+        """Return `predict_proba`, and whether each image is unlike anything trained on."""
         check_is_fitted(self)
         images = list(X)
-        scores = [np.empty((0, len(self.classes_)))]
+        scores, uncertain = np.empty((len(images), len(self.classes_))), np.empty(len(images), bool)
         for start in range(0, len(images), PREDICT_BATCH):
-            samples = map_threads(self._sample, images[start : start + PREDICT_BATCH])
-            scores.append(self._scores(samples))
-        return self.probabilities(np.concatenate(scores))
+            part = slice(start, start + PREDICT_BATCH)
+            samples = map_threads(self._sample, images[part])
+            scores[part] = self._scores(samples)
+            uncertain[part] = self.novelty_.flags(self._summaries(samples))
+        return self.probabilities(scores), uncertain
+
+    def predict_proba(self, X: Sequence[Any]) -> Array:
+        """Return calibrated probabilities (images, classes), in the order of `classes_`."""
+        return self.assess(X)[0]
 
     def predict(self, X: Sequence[Any]) -> Array:
         best = self.predict_proba(X).argmax(axis=1)
@@ -143,7 +151,8 @@ class ImageClassifier(ClassifierMixin, BaseEstimator, Generic[Sample]):
         best, second = np.argsort(-scores, kind="stable")[:2]
         contrast = np.zeros(len(scores))
         contrast[[best, second]] = 1, -runner_up
-        evidence = sorted(self._terms(sample, contrast, terms), key=lambda term: -term.contribution)
+        evidence = self._terms(sample, contrast, terms) if terms else []
+        evidence.sort(key=lambda term: -term.contribution)
         score = float(scores @ contrast)
         probabilities = self.probabilities(scores)
         labels = [str(label) for label in self.classes_]

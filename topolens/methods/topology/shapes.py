@@ -1,5 +1,6 @@
 """Express an image's regions and graphlets as evidence."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -48,19 +49,21 @@ class Shapes:
         by_piece = (contributions / self.graph.areas)[members].sum(axis=0) * areas
         return np.bincount(members[level], by_piece)[self.numbers(level)]
 
-    def levels(self, contributions: Array | None = None) -> list[LevelGraph]:
-        edges = self.graph.edges
-        return [
-            LevelGraph(
-                level=level,
-                regions=[self.region(number) for number in self.numbers(level).tolist()],
-                edges=edges[self.graph.levels[edges[:, 0]] == level].tolist(),
-                contributions=(
-                    [] if contributions is None else self.gather(contributions, level).tolist()
-                ),
+    def levels(
+        self, contributions: Array | None = None, only: Sequence[int] = ()
+    ) -> list[LevelGraph]:
+        """Each level's graph, cut down to the regions `only` if any are named."""
+        graphs = []
+        for level in range(len(self.graph.members)):
+            numbers = [n for n in self.numbers(level).tolist() if not only or n in only]
+            edges = self.graph.edges[np.isin(self.graph.edges, numbers).all(axis=1)]
+            graph = LevelGraph(
+                level=level, regions=list(map(self.region, numbers)), edges=edges.tolist()
             )
-            for level in range(len(self.graph.members))
-        ]
+            if contributions is not None:
+                graph.contributions = self.gather(contributions, level).tolist()
+            graphs.append(graph)
+        return graphs
 
     @cached_property
     def _piece_areas(self) -> Array:

@@ -1,0 +1,39 @@
+"""Put the API together."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+
+from app.api import classify, datasets, explore, images, jobs, models, status
+from app.api.access import Access
+from app.api.envelope import Envelope
+from app.api.errors import handle_errors
+from app.api.pages import add_pages
+from app.schemas import Problem
+from app.service.workspace import Workspace
+
+DESCRIPTION = """Learns scene categories from labelled images and shows its reasons.
+
+Add images to a dataset, train, then classify. Adding and training answer 202 with a job to poll.
+"""
+
+
+def create_app(space: Workspace, local_key: str, local_only: bool = False) -> FastAPI:
+    """With `local_only`, the app serves one command and answers to nothing but `local_key`."""
+    app = FastAPI(
+        title="Topolens",
+        version=version("topolens"),
+        description=DESCRIPTION,
+        docs_url=None,
+        redoc_url=None,
+        responses={"4XX": {"model": Problem}, "5XX": {"model": Problem}},
+    )
+    app.state.workspace = space
+    app.state.waiting_images = 0
+    for module in (datasets, models, classify, images, jobs, explore, status):
+        app.include_router(module.router)
+    add_pages(app)
+    handle_errors(app)
+    app.add_middleware(Access, space.settings, local_key, local_only)
+    app.add_middleware(Envelope, space.settings.max_upload_bytes)
+    return app

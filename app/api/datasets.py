@@ -1,0 +1,96 @@
+"""Routes for datasets, and for putting images into them."""
+
+import tempfile
+from pathlib import Path
+from typing import get_args
+
+from fastapi import APIRouter, Request
+from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
+from starlette.concurrency import run_in_threadpool
+
+from app.api.parameters import Name, Space
+from app.api.uploads import Upload, form_schema, receive
+from app.schemas import Dataset, Datasets, ImagesForm, Job
+from app.service import datasets
+from app.service.workspace import Workspace
+from cypher.records import Split
+from ingest.sources import check_upload
+from topolens.errors import InvalidInputError
+from topolens.sample import write_sample
+from topolens.types import Descriptor
+
+router = APIRouter(prefix="/datasets", tags=["datasets"])
+
+IMAGES_FORM = form_schema(
+    "files",
+    files={
+        "type": "array",
+        "items": {"type": "string", "format": "binary"},
+        "description": "Images, or zip or tar archives of them",
+    },
+    label={"type": "string", "description": "For all the files"},
+    split={"type": "string", "enum": get_args(Split), "description": "For all the files"},
+    descriptor={"type": "string", "enum": get_args(Descriptor), "description": "For a new dataset"},
+    places={
+        "type": "string",
+        "description": "JSON: a [label, split] pair per file. Each file is then one image, and "
+        "the folders in its name mean nothing.",
+    },
+)
+
+
+@router.get("")
+def list_datasets(space: Space) -> Datasets:
+    return Datasets(datasets=[datasets.summary(space, name) for name in space.images.datasets()])
+
+
+@router.get("/{name}")
+def get_dataset(space: Space, name: Name) -> Dataset:
+    return datasets.summary(space, name)
+
+
+@router.delete("/{name}", status_code=204)
+def delete_dataset(space: Space, name: Name) -> None:
+    """Delete the dataset with all its images and models."""
+    datasets.delete(space, name)
+
+
+@router.post("/{name}/images", status_code=202, openapi_extra=IMAGES_FORM)
+async def add_images(space: Space, name: Name, request: Request) -> Job:
+    """Add images, creating the dataset if it is new. They are on disk before the answer comes.
+
+    Without `label` and `split`, those come from the folders in each file's name or archive.
+    An image with no label is stored unlabelled, and one with no split is for training.
+    """
+    with space.jobs.draft("ingest", name) as (job, folder):
+        upload = await receive(request, folder, "files")
+        return await run_in_threadpool(_submit, space, job, upload)
+
+
+@router.post("/{name}/sample", status_code=202)
+def add_sample(space: Space, name: Name) -> Job:
+    """Add the generated sample: small maps whose classes differ only in what touches what."""
+    with space.jobs.draft("ingest", name) as (job, folder):
+        folder.mkdir(parents=True)
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            write_sample(Path(scratch))
+            paths = sorted(Path(scratch).rglob("*.jpg"))
+            names = [path.relative_to(scratch).as_posix() for path in paths]
+            stored = [path.rename(folder / str(number)) for number, path in enumerate(paths)]
+        return _submit(space, job, Upload(list(zip(names, stored, strict=True))))
+
+
+def _submit(space: Workspace, job: Job, upload: Upload) -> Job:
+    given = {name: value for name, value in upload.fields.items() if value}
+    try:
+        form = ImagesForm.model_validate(given)
+    except ValidationError as error:
+        raise RequestValidationError(error.errors()) from None
+    if form.places is None:
+        check_upload(upload.files)
+    elif len(form.places) != len(upload.files):
+        raise InvalidInputError("`places` needs one pair for each file.")
+    datasets.ensure(space, job.dataset, form.descriptor)
+    files = [(name, path.name) for name, path in upload.files]
+    return space.jobs.submit(job, {"files": files, **form.model_dump()})

@@ -1,0 +1,28 @@
+"""Routes for read-only Cypher."""
+
+from fastapi import APIRouter, Response
+
+from app.api.parameters import Format, Space, download
+from app.schemas import Query
+from app.tables import to_csv
+from cypher.results import Table
+from cypher.statements import Guide, guide
+
+router = APIRouter(prefix="/cypher", tags=["cypher"])
+
+
+@router.post("", response_model=Table, responses={200: {"content": {"text/csv": {}}}})
+def run_query(space: Space, query: Query, format: Format = "json") -> Table | Response:
+    """Run one query that only reads the graph, within limits of time and size."""
+    table = space.database.explore(
+        query.query, query.parameters or {}, space.settings.query_seconds
+    )
+    if format == "csv":
+        return download(to_csv(table.columns, table.rows), "text/csv", "query.csv")
+    return table
+
+
+@router.get("/guide")
+def get_guide() -> Guide:
+    """The graph's schema, and ready queries."""
+    return guide()

@@ -1,0 +1,37 @@
+"""The `topolens` command. Commands import what they need, so that each starts quickly."""
+
+import logging
+import sys
+
+import typer
+
+from app.cli import data_commands, model_commands, query_commands, serve_commands
+from app.cli.options import Url
+from app.cli.output import say
+from topolens.errors import TopolensError
+
+cli = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for module in (serve_commands, data_commands, model_commands, query_commands):
+    cli.add_typer(module.commands)
+
+
+@cli.callback()
+def options(url: Url = None) -> None:
+    """Learn scene categories from labelled images, and see the reasons."""
+
+
+def main() -> None:
+    logging.basicConfig(format="%(levelname)s: %(message)s")
+    try:
+        cli()
+    except TopolensError as error:
+        say(f"Error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        say(f"Error: {error.filename or 'the system says'}: {error.strerror or error}")
+        sys.exit(1)

@@ -1,0 +1,56 @@
+"""The arguments and options that commands share."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Annotated, Any
+from urllib.parse import quote
+
+import typer
+
+from app import DATASET_NAME
+from topolens.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from app.cli.client import Client
+
+Dataset = Annotated[str, typer.Argument(help="The dataset's name.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Model = Annotated[
+    str | None, typer.Option(help="A model's id or version; by default the published one.")
+]
+ModelId = Annotated[str, typer.Argument(help="A model's id or version.")]
+Url = Annotated[
+    str | None,
+    typer.Option(envvar="TOPOLENS_URL", help="Use this server, with the key in TOPOLENS_API_KEY."),
+]
+
+
+@contextmanager
+def service(context: typer.Context, url: str | None) -> Iterator["Client"]:
+    """Connect to the service. `--url` may stand before the command or after it."""
+    from app.cli.client import connect  # here, so that --help need not wait for it
+
+    with connect(url or context.find_root().params.get("url")) as client:
+        yield client
+
+
+def dataset_path(dataset: str, *parts: str) -> str:
+    if not re.fullmatch(DATASET_NAME, dataset):
+        raise InvalidInputError(
+            f"'{dataset}' cannot name a dataset. Use up to 64 letters, digits, spaces and . _ + ( ) -"
+        )
+    return "/".join(["/datasets", *(quote(part, safe="") for part in (dataset, *parts))])
+
+
+def key_values(pairs: list[str] | None) -> dict[str, Any]:
+    """Read KEY=VALUE pairs. A value that is not JSON is text."""
+    values: dict[str, Any] = {}
+    for pair in pairs or []:
+        key, equals, values[key] = pair.partition("=")
+        if not equals:
+            raise typer.BadParameter(f"'{pair}' is not KEY=VALUE")
+        with suppress(ValueError):
+            values[key] = json.loads(values[key], parse_constant=str)
+    return values

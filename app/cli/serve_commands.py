@@ -1,0 +1,106 @@
+"""Commands that run the server."""
+
+import re
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from app.cli import describe
+from app.cli.options import Json, dataset_path, service
+from app.cli.output import emit, say, show
+from topolens.errors import ConflictError
+
+if TYPE_CHECKING:
+    from app.cli.client import Client
+
+commands = typer.Typer()
+Host = Annotated[str, typer.Option(help="Beyond loopback, TOPOLENS_API_KEY is needed.")]
+Port = Annotated[int, typer.Option(min=0, max=65535)]
+
+
+@commands.command()
+def demo(
+    context: typer.Context,
+    folder: Annotated[Path | None, typer.Argument(help="By default, a generated sample.")] = None,
+    serve: Annotated[bool, typer.Option(help="Go on serving afterwards.")] = True,
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
+    as_json: Json = False,
+) -> None:
+    """Ingest a folder, train, report and serve."""
+    with service(context, None) as client:
+        document = _demonstrate(client, folder)
+    emit(document, as_json, _describe_demo)
+    if serve:
+        sys.stdout.flush()
+        try:
+            _serve(host, port)
+        except ConflictError as running:
+            say(str(running))
+
+
+@commands.command()
+def serve(host: Host = "127.0.0.1", port: Port = 8000) -> None:
+    """Serve the web pages and the REST API."""
+    _serve(host, port)
+
+
+def _serve(host: str, port: int) -> None:
+    from app import server
+    from app.cli.client import say_waiting
+    from app.home import claim
+    from app.settings import load_settings
+
+    settings = load_settings()
+    with claim(settings.home, say_waiting) as other:
+        if other:
+            raise ConflictError(f"A server is already running on this data folder, at {other.url}")
+        listener = server.listen(settings, host, port)
+        with _until_stopped(), server.running(settings, listener, public=True) as address:
+            say(f"Topolens is at {address.url} with its data in {settings.home}. Ctrl-C stops it.")
+            while True:
+                time.sleep(3600)
+
+
+@contextmanager
+def _until_stopped() -> Iterator[None]:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        yield
+
+
+def _demonstrate(client: "Client", folder: Path | None) -> dict[str, Any]:
+    from app.cli import transfer
+
+    if folder:
+        dataset = re.sub(r"\W+", "-", folder.resolve().stem)[:64].strip("-") or "demo"
+        added = transfer.ingest(client, dataset, folder).model_dump()
+    else:
+        dataset = "demo"
+        added = client.wait(client.post(dataset_path(dataset, "sample")))
+    model = client.wait(client.post(dataset_path(dataset, "train")))
+    tested = any(
+        "test" in splits for splits in client.get(dataset_path(dataset))["classes"].values()
+    )
+    request = {"model": model["id"]}
+    report = (
+        client.wait(client.post(dataset_path(dataset, "evaluate"), json=request))
+        if tested
+        else None
+    )
+    return {"dataset": dataset, "ingest": added, "model": model, "evaluation": report}
+
+
+def _describe_demo(document: Any) -> None:
+    show(f"Dataset '{document['dataset']}'")
+    describe.ingest(document["ingest"])
+    describe.trained(document["model"])
+    if document["evaluation"]:
+        show("On the test split:")
+        describe.scores(document["evaluation"])

@@ -1,0 +1,74 @@
+"""Write a model's codes and topologies to the graph, and count in Cypher what seeds the miner."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cypher.model_store import ModelStore
+from cypher.records import TopologyRecord, topology_id
+from topolens.methods.topology.base import TopologyMethod
+from topolens.methods.topology.discovery import Counts
+from topolens.mining.graphs import GraphSet
+from topolens.types import Array, Progress
+from topolens.vision.graph import RegionGraph
+
+
+class CypherCensus:
+    """The library's `Census`, answered by the database."""
+
+    def __init__(
+        self,
+        store: ModelStore,
+        dataset: str,
+        model: str,
+        images: list[str],
+        labels: Sequence[str],
+        code_names: dict[int, str],
+        progress: Progress,
+    ) -> None:
+        self.store, self.dataset, self.model, self.images = store, dataset, model, images
+        self.numbers = {label: number for number, label in enumerate(sorted(set(labels)))}
+        self.code_names, self.progress = code_names, progress
+
+    def __call__(self, graphs: GraphSet, y: Array, codes: int) -> Counts:
+        self.progress("storing codes", 0)
+        self.store.add_codes(self.dataset, self.model, codes, self.code_names)
+        coded = np.split(graphs.vertex_labels, graphs.vertex_starts[1:-1])
+        self.store.code_regions(self.model, codes, self.images, coded)
+        self.progress("counting in Cypher", 0)
+        shape = len(self.numbers), codes
+        counts = Counts(np.zeros(shape, np.int64), np.zeros((*shape, codes), np.int64))
+        for row in self.store.count_codes(self.model):
+            counts.codes[self.numbers[row["category"]], row["code"]] = row["images"]
+        for row in self.store.count_code_pairs(self.model, self.images):
+            pair = self.numbers[row["category"]], row["lower_code"], row["higher_code"]
+            counts.pairs[pair] += row["images"]
+        self.progress("mining topologies", 0)
+        return counts
+
+
+def topology_records(model: str, estimator: TopologyMethod) -> list[TopologyRecord]:
+    labels = [str(label) for label in estimator.classes_]
+    weights = estimator.topology_weights().tolist()
+    return [
+        TopologyRecord(
+            id=topology_id(model, number),
+            vertices=topology.vertices,
+            edges=topology.edges,
+            support=sum(topology.class_supports),
+            supports={
+                label: n for label, n in zip(labels, topology.class_supports, strict=True) if n
+            },
+            category=labels[topology.category],
+            discrimination=topology.discrimination,
+            weight=weights[number],
+        )
+        for number, topology in enumerate(estimator.vocabulary.topologies)
+    ]
+
+
+def graphlet_counts(estimator: TopologyMethod, graphs: Sequence[RegionGraph]) -> Array:
+    """Return (images, topologies)."""
+    count = len(estimator.vocabulary.topologies)
+    found = (estimator.match(graph).graphlets.pattern for graph in graphs)
+    return np.stack([np.bincount(patterns, minlength=count).astype(np.int32) for patterns in found])

@@ -1,0 +1,74 @@
+"""Describe, create, correct and delete datasets and their images."""
+
+from collections import Counter
+
+from app.schemas import Dataset, ImageEdit
+from app.service.workspace import Workspace
+from cypher.records import ImageRecord
+from ingest.labels import label_key
+from topolens.errors import ConflictError
+from topolens.types import Descriptor
+
+EVERY_JOB = ("ingest", "train", "evaluate", "import")
+
+
+def summary(space: Workspace, dataset: str) -> Dataset:
+    descriptor = space.images.descriptor(dataset)
+    classes: dict[str, dict[str, int]] = {}
+    splits: Counter[str] = Counter()
+    for row in sorted(space.images.counts(dataset), key=lambda row: (row["label"], row["split"])):
+        classes.setdefault(row["label"], {})[row["split"]] = row["images"]
+        splits[row["split"]] += row["images"]
+    return Dataset(
+        name=dataset,
+        descriptor=descriptor,
+        images=splits.total(),
+        unlabelled=sum(classes.pop("", {}).values()),
+        splits=splits,
+        classes=classes,
+        published=next((each.id for each in space.models.all(dataset) if each.published), None),
+    )
+
+
+def ensure(space: Workspace, dataset: str, descriptor: Descriptor | None) -> None:
+    """Create the dataset if it is new. All its images must share one descriptor."""
+    present = space.images.datasets().get(dataset)
+    if present and descriptor in (None, present):
+        return
+    if present and (space.images.counts(dataset) or space.jobs.active(dataset)):
+        raise ConflictError(
+            f"The dataset '{dataset}' uses the {present} descriptor. To use {descriptor}, ingest "
+            "the images under another dataset name."
+        )
+    space.images.add_dataset(dataset, descriptor or "dinov2")
+
+
+def delete(space: Workspace, dataset: str) -> None:
+    space.images.descriptor(dataset)
+    with space.jobs.holding(dataset, against=EVERY_JOB):
+        for job in space.jobs.active(dataset):
+            space.jobs.cancel(job.id)
+        for model in space.models.all(dataset):
+            space.catalogue.delete(dataset, model.id, even_published=True)
+        space.models.sweep(dataset)
+        space.images.delete_dataset(dataset)
+        space.originals(dataset).remove_all()
+
+
+def edit_image(space: Workspace, dataset: str, image: str, edit: ImageEdit) -> ImageRecord:
+    # A training counts images by their stored labels, which must match the ones that it read.
+    with space.jobs.holding(dataset, against=("train",)):
+        record = space.images.get(dataset, image)
+        record.split = edit.split or record.split
+        if "label" in edit.model_fields_set:
+            spellings = {label_key(each): each for each in space.images.labels(dataset)}
+            record.label = edit.label and spellings.get(label_key(edit.label), edit.label)
+        space.images.edit(dataset, record)
+    return record
+
+
+def delete_image(space: Workspace, dataset: str, image: str) -> None:
+    with space.jobs.holding(dataset, against=EVERY_JOB):
+        record = space.images.get(dataset, image)
+        space.images.delete([image])
+        space.originals(dataset).remove(record.sha256)

@@ -1,0 +1,32 @@
+"""The ingest job: from an upload on disk to stored graphs."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+
+from app.jobs.run import Run
+from app.service.workspace import Workspace
+from ingest.executors import open_executor
+from ingest.files import read_file, tidy_name
+from ingest.pipeline import Destination, ingest
+from ingest.report import IngestReport
+from ingest.sources import Entry, open_upload
+
+
+def run_ingest(space: Workspace, run: Run) -> IngestReport:
+    dataset, request, scheduler = run.job.dataset, run.request, space.settings.dask_scheduler
+    files = [(name, run.folder / stored) for name, stored in request["files"]]
+    # Workers on other machines store their own graphs, if the database is one they can reach.
+    neo4j = space.neo4j if scheduler else None
+    into = Destination(space.images, space.originals(dataset), dataset, neo4j)
+    with ExitStack() as stack:
+        if request["places"] is None:
+            entries = stack.enter_context(open_upload(files))
+        else:
+            entries = [
+                Entry(tidy_name(name), label, split, partial(read_file, path))
+                for (name, path), (label, split) in zip(files, request["places"], strict=True)
+            ]
+        given = {key: request[key] for key in ("label", "split") if request[key]}
+        entries = [replace(entry, **given) for entry in entries]
+        return ingest(entries, into, stack.enter_context(open_executor(scheduler)), run.progress)

@@ -1,0 +1,57 @@
+"""Stored images and their regions, in forms that a browser can show."""
+
+import io
+
+import numpy as np
+from PIL import Image
+
+from app.schemas import ImageRegions
+from app.service.workspace import Workspace
+from topolens.errors import NotFoundError
+from topolens.methods.topology.shapes import Shapes
+from topolens.types import Array
+from topolens.vision.decode import read_image
+
+
+def jpeg(pixels: Array) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "JPEG", quality=88)
+    return file.getvalue()
+
+
+def picture(space: Workspace, dataset: str, image: str, side: int, region: int | None) -> bytes:
+    """The upright image within `side` pixels, or a square of it from inside one region."""
+    path = space.originals(dataset).path(space.images.get(dataset, image).sha256)
+    if not path.exists():
+        raise NotFoundError("The image's file is missing from the data folder.")
+    if region is None:
+        return jpeg(read_image(path, side).pixels)
+    shapes = Shapes(space.images.graphs([image])[0])
+    _check_regions(shapes, [region])
+    whole = Image.fromarray(read_image(path, 1024).pixels)
+    half = np.sqrt(shapes.graph.areas[region]) * min(whole.size) * 0.45
+    centre = np.clip(
+        np.multiply(shapes.region(region).centre or 0, whole.size),
+        half,
+        np.subtract(whole.size, half),
+    )
+    (left, top), (right, bottom) = (
+        np.maximum(centre - half, 0),
+        np.minimum(centre + half, whole.size),
+    )
+    return jpeg(np.asarray(whole.resize((side, side), box=(left, top, right, bottom))))
+
+
+def regions(space: Workspace, dataset: str, image: str, numbers: list[int]) -> ImageRegions:
+    """The image's graphs, cut down to the regions with these `numbers` if any are given."""
+    record = space.images.get(dataset, image)
+    shapes = Shapes(space.images.graphs([image])[0])
+    _check_regions(shapes, numbers)
+    graphs = [level.scaled(record.width, record.height) for level in shapes.levels(only=numbers)]
+    return ImageRegions(width=record.width, height=record.height, graphs=graphs)
+
+
+def _check_regions(shapes: Shapes, numbers: list[int]) -> None:
+    count = len(shapes.graph.areas)
+    if not all(0 <= number < count for number in numbers):
+        raise NotFoundError(f"This image has regions 0 to {count - 1}.")

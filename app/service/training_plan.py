@@ -1,0 +1,83 @@
+"""Check a request to train, and work out what it will train on."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from app.schemas import TrainRequest
+from app.scoring import repeats
+from app.service.workspace import Workspace
+from cypher.image_store import ImageFilter
+from cypher.records import ImageRecord
+from ingest.report import Remark
+from topolens.errors import InvalidInputError, NotFoundError
+from topolens.methods.base import ImageClassifier, encode_labels
+from topolens.methods.registry import method_class
+from topolens.methods.topology.base import TopologyMethod
+
+
+@dataclass
+class Plan:
+    estimator: ImageClassifier[Any]
+    images: list[ImageRecord] = field(default_factory=list)
+    left_out: list[Remark] = field(default_factory=list)
+    parent: TopologyMethod | None = None
+    without: list[int] = field(default_factory=list)
+    code_names: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def labels(self) -> list[str]:
+        return [image.label or "" for image in self.images]
+
+
+def check_request(space: Workspace, dataset: str, request: TrainRequest) -> None:
+    """Refuse at once what is sure to fail. Images that are still on their way cannot be judged."""
+    if space.jobs.active(dataset):
+        _plan_method(space, dataset, request)
+    else:
+        plan_training(space, dataset, request)
+
+
+def plan_training(space: Workspace, dataset: str, request: TrainRequest) -> Plan:
+    plan = _plan_method(space, dataset, request)
+    # In order of content, so that neither file names nor the order of ingest change the model.
+    stored = space.images.page(dataset, ImageFilter(split="train"))
+    labelled = sorted((each for each in stored if each.label), key=lambda each: each.sha256)
+    reasons = repeats([(each.name, each.label or "", each.fingerprint) for each in labelled])
+    plan.images = [each for number, each in enumerate(labelled) if number not in reasons]
+    plan.left_out = [Remark(file=labelled[n].name, reason=why) for n, why in reasons.items()]
+    classes, _ = encode_labels(plan.labels, len(plan.images))
+    plan.estimator.check_size(len(plan.images), len(classes))
+    return plan
+
+
+def _plan_method(space: Workspace, dataset: str, request: TrainRequest) -> Plan:
+    descriptor = space.images.descriptor(dataset)
+    kind, parameters = method_class(request.method), request.parameters
+    if issubclass(kind, TopologyMethod):
+        parameters = {"descriptor": descriptor} | parameters
+        if parameters["descriptor"] != descriptor:
+            raise InvalidInputError(
+                f"The dataset '{dataset}' was ingested with the {descriptor} descriptor. For "
+                "another, ingest the images under a new dataset name with that descriptor."
+            )
+    plan = Plan(kind.from_parameters(parameters))
+    if request.without:
+        _inherit(space, dataset, request.without, plan)
+    return plan
+
+
+def _inherit(space: Workspace, dataset: str, without: list[str], plan: Plan) -> None:
+    matches = [match for each in without if (match := re.fullmatch(r"(.+)-t([0-9]+)", each))]
+    if len(matches) < len(without) or len({match[1] for match in matches}) > 1:
+        raise InvalidInputError("`without` takes the ids of topologies of one model.")
+    served = space.catalogue.serve(dataset, matches[0][1])
+    parent = served.estimator
+    if not isinstance(parent, TopologyMethod) or parent.method != plan.estimator.method:
+        raise InvalidInputError(
+            f"Those topologies are of a {parent.method} model; use that method."
+        )
+    plan.parent, plan.without = parent, sorted({int(match[2]) for match in matches})
+    plan.code_names = served.card.code_names
+    if plan.without[-1] >= len(parent.vocabulary.topologies):
+        raise NotFoundError(f"The model {served.id} has no topology {plan.without[-1]}.")

@@ -1,0 +1,60 @@
+"""Everything that one running service owns."""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from importlib import import_module
+
+from app.jobs.run import Run
+from app.jobs.runner import JobRunner
+from app.schemas import Result
+from app.service.catalogue import Catalogue
+from app.settings import Settings
+from cypher.database import Database
+from cypher.engine import Engine, Neo4jAddress
+from cypher.image_store import ImageStore
+from cypher.model_store import ModelStore
+from ingest.originals import Originals
+from topolens.parallel import cores
+
+# Imported when first run: a command that only lists things need not load the numerics.
+WORK = {
+    "ingest": ("ingestion", "run_ingest"),
+    "train": ("training", "run_training"),
+    "import": ("training", "run_import"),
+    "evaluate": ("evaluation", "run_evaluation"),
+}
+
+
+class Workspace:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        uri, password = settings.neo4j_uri, settings.neo4j_password.get_secret_value()
+        self.neo4j = Neo4jAddress(uri, settings.neo4j_user, password) if uri else None
+        self.database = Database(self._open_engine())
+        self.images = ImageStore(self.database)
+        self.models = ModelStore(self.database)
+        self.catalogue = Catalogue(settings.home / "models", self.images, self.models)
+        self.pool = ThreadPoolExecutor(cores(), "classify")
+        work = {kind: partial(self._run, *place) for kind, place in WORK.items()}
+        self.jobs = JobRunner(settings.home, work, settings.max_queued_jobs)
+
+    def originals(self, dataset: str) -> Originals:
+        return Originals(self.settings.home / "images", dataset)
+
+    def close(self) -> None:
+        self.jobs.stop()
+        self.pool.shutdown(cancel_futures=True)
+        self.database.close()
+
+    def _open_engine(self) -> Engine:
+        if self.neo4j:
+            from cypher.neo4j.engine import Neo4jEngine
+
+            return Neo4jEngine(self.neo4j)
+        from cypher.ladybug.engine import LadybugEngine
+
+        return LadybugEngine(self.settings.home / "graph.lbug")
+
+    def _run(self, module: str, function: str, run: Run) -> Result:
+        result: Result = getattr(import_module(f"app.service.{module}"), function)(self, run)
+        return result
