@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager, suppress
 
 import uvicorn
 
+from app import service
 from app.api.access import is_loopback
 from app.api.application import create_app
 from app.home import Address, announce
@@ -47,6 +48,8 @@ def running(settings: Settings, listener: socket.socket, public: bool) -> Iterat
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     address = Address(url, key := secrets.token_urlsafe())
+    for module in service.__all__ if public else ():
+        getattr(service, module)  # now, rather than from many requests' threads at once
     with closing(Workspace(settings)) as space:
         threading.Thread(target=_warm_up, args=(space, public), daemon=True).start()
         app = create_app(space, key, local_only=not public)

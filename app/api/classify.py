@@ -7,9 +7,9 @@ from typing import Annotated
 from fastapi import APIRouter, File, Query, Request, Response, UploadFile
 from starlette.concurrency import run_in_threadpool
 
+from app import service
 from app.api.parameters import Format, Name, Space, download
 from app.schemas import Classification, Id, Prediction, Unreadable
-from app.service.prediction import Wanted, classify
 from app.tables import predictions_csv
 from ingest.files import check_file_size
 from topolens.errors import BusyError
@@ -42,7 +42,7 @@ async def classify_images(
     A file that cannot be read gets `{file, error}` in its place.
     """
     served = await run_in_threadpool(space.catalogue.serve, name, model)
-    wanted = Wanted(terms if format == "json" else 0, runner_up, graphs, preview)
+    wanted = service.prediction.Wanted(terms if format == "json" else 0, runner_up, graphs, preview)
     state, loop = request.app.state, asyncio.get_running_loop()
     if state.waiting_images + len(files) > MAX_WAITING_IMAGES:
         raise BusyError(f"{state.waiting_images} images are waiting to be classified. Try later.")
@@ -52,7 +52,13 @@ async def classify_images(
 
     async def one(file: UploadFile) -> Prediction | Unreadable:
         async with turns:
-            work = partial(classify, served, file.filename or "", partial(_read, file), wanted)
+            work = partial(
+                service.prediction.classify,
+                served,
+                file.filename or "",
+                partial(_read, file),
+                wanted,
+            )
             return await loop.run_in_executor(space.pool, work)
 
     try:

@@ -17,7 +17,6 @@ from app.service.workspace import Workspace
 from cypher.records import Split
 from ingest.sources import check_upload
 from topolens.errors import InvalidInputError
-from topolens.sample import write_sample
 from topolens.types import Descriptor
 
 router = APIRouter(prefix="/datasets", tags=["datasets"])
@@ -71,6 +70,8 @@ async def add_images(space: Space, name: Name, request: Request) -> Job:
 @router.post("/{name}/sample", status_code=202)
 def add_sample(space: Space, name: Name) -> Job:
     """Add the generated sample: small maps whose classes differ only in what touches what."""
+    from topolens.sample import write_sample  # OpenCV is slow to import
+
     with space.jobs.draft("ingest", name) as (job, folder):
         folder.mkdir(parents=True)
         with tempfile.TemporaryDirectory(dir=folder) as scratch:

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
+from app import service
 from app.api.parameters import Key, Name, Space
 from app.schemas import Image, ImageEdit, ImageRegions, Images
-from app.service import datasets, pictures
-from app.service.prediction import label_stored
+from app.service import datasets
 from app.service.workspace import Workspace
 from cypher.image_store import ImageFilter
 from cypher.records import ImageRecord, Split
@@ -63,7 +63,7 @@ def get_picture(
     region: Annotated[int | None, Query(description="Crop a square from this region")] = None,
 ) -> Response:
     """The upright image as a JPEG."""
-    data = pictures.picture(space, name, image, side, region)
+    data = service.pictures.picture(space, name, image, side, region)
     return Response(
         data, media_type="image/jpeg", headers={"Cache-Control": "private, max-age=86400"}
     )
@@ -77,14 +77,16 @@ def get_regions(
     number: Annotated[list[int] | None, Query(description="Only these regions")] = None,
 ) -> ImageRegions:
     """The image's region adjacency graphs, with outlines."""
-    return pictures.regions(space, name, image, number or [])
+    return service.pictures.regions(space, name, image, number or [])
 
 
 def _with_suggestions(space: Workspace, dataset: str, records: list[ImageRecord]) -> list[Image]:
     images = [Image(**dict(record)) for record in records]
     unlabelled = [image for image in images if image.label is None]
     if unlabelled and any(model.published for model in space.models.all(dataset)):
-        answers = label_stored(space, dataset, space.catalogue.serve(dataset).estimator, unlabelled)
+        answers = service.prediction.label_stored(
+            space, dataset, space.catalogue.serve(dataset).estimator, unlabelled
+        )
         for image, answer in zip(unlabelled, answers, strict=True):
             image.suggestion = answer
     return images

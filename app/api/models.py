@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Request, Response
 from starlette.concurrency import run_in_threadpool
 
+from app import service
 from app.api.parameters import ModelId, Name, Space, download
 from app.api.uploads import form_schema, receive
 from app.schemas import (
@@ -18,8 +19,7 @@ from app.schemas import (
     Topologies,
     TrainRequest,
 )
-from app.service import datasets, reports
-from app.service.training_plan import check_request
+from app.service import datasets
 from cypher.records import ModelRecord
 from topolens.errors import NotFoundError
 
@@ -31,7 +31,7 @@ BINARY = "application/octet-stream"
 def train(space: Space, name: Name, request: TrainRequest | None = None) -> Job:
     """Train a new version on the stored training images. The job's result is the model."""
     request = request or TrainRequest()
-    check_request(space, name, request)
+    service.training_plan.check_request(space, name, request)
     with space.jobs.draft("train", name) as (job, _):
         return space.jobs.submit(job, request.model_dump())
 
@@ -73,7 +73,7 @@ def roll_back(space: Space, name: Name) -> ModelRecord:
 @router.get("/models/{model}")
 def get_model(space: Space, name: Name, model: ModelId) -> Model:
     """A model with its training report."""
-    return reports.model_report(space, name, model)
+    return service.reports.model_report(space, name, model)
 
 
 @router.delete("/models/{model}", status_code=204)
@@ -93,18 +93,18 @@ def publish(space: Space, name: Name, model: ModelId) -> ModelRecord:
 def export_model(space: Space, name: Name, model: ModelId) -> Response:
     """One file, for another installation or for `topolens.load_model`."""
     served = space.catalogue.serve(name, model)
-    return download(reports.export(served), BINARY, f"{served.id}.topolens")
+    return download(service.reports.export(served), BINARY, f"{served.id}.topolens")
 
 
 @router.get("/models/{model}/topologies")
 def list_topologies(space: Space, name: Name, model: ModelId) -> Topologies:
     """By category, the weightiest first."""
-    return reports.topologies(space.catalogue.serve(name, model))
+    return service.reports.topologies(space.catalogue.serve(name, model))
 
 
 @router.get("/models/{model}/codes")
 def list_codes(space: Space, name: Name, model: ModelId) -> Codes:
-    return Codes(codes=reports.codes(space.catalogue.serve(name, model)))
+    return Codes(codes=service.reports.codes(space.catalogue.serve(name, model)))
 
 
 @router.patch("/models/{model}/codes/{number}")
@@ -113,10 +113,10 @@ def name_code(
 ) -> Code:
     """Name a code. The name appears in explanations and on its node in the graph."""
     served = space.catalogue.serve(name, model)
-    if number >= len(reports.codes(served)):
+    if number >= len(service.reports.codes(served)):
         raise NotFoundError(f"The model has no code {number}.")
     space.catalogue.name_code(name, served, number, edit.name)
-    return reports.codes(served)[number]
+    return service.reports.codes(served)[number]
 
 
 @router.get(
@@ -126,5 +126,5 @@ def name_code(
 )
 def get_model_picture(space: Space, name: Name, model: ModelId, picture: str) -> Response:
     """One of the `pictures` that the model's report names."""
-    data = reports.picture(space.catalogue.serve(name, model), picture)
+    data = service.reports.picture(space.catalogue.serve(name, model), picture)
     return Response(data, media_type="image/png")

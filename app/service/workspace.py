@@ -1,12 +1,9 @@
 """Everything that one running service owns."""
 
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from importlib import import_module
 
-from app.jobs.run import Run
-from app.jobs.runner import JobRunner
-from app.schemas import Result
+from app import service
+from app.jobs.runner import JobRunner, Work
 from app.service.catalogue import Catalogue
 from app.settings import Settings
 from cypher.database import Database
@@ -15,14 +12,6 @@ from cypher.image_store import ImageStore
 from cypher.model_store import ModelStore
 from ingest.originals import Originals
 from topolens.parallel import cores
-
-# Imported when first run: a command that only lists things need not load the numerics.
-WORK = {
-    "ingest": ("ingestion", "run_ingest"),
-    "train": ("training", "run_training"),
-    "import": ("training", "run_import"),
-    "evaluate": ("evaluation", "run_evaluation"),
-}
 
 
 class Workspace:
@@ -35,7 +24,12 @@ class Workspace:
         self.models = ModelStore(self.database)
         self.catalogue = Catalogue(settings.home / "models", self.images, self.models)
         self.pool = ThreadPoolExecutor(cores(), "classify")
-        work = {kind: partial(self._run, *place) for kind, place in WORK.items()}
+        work: dict[str, Work] = {
+            "ingest": lambda run: service.ingestion.run_ingest(self, run),
+            "train": lambda run: service.training.run_training(self, run),
+            "import": lambda run: service.training.run_import(self, run),
+            "evaluate": lambda run: service.evaluation.run_evaluation(self, run),
+        }
         self.jobs = JobRunner(settings.home, work, settings.max_queued_jobs)
 
     def originals(self, dataset: str) -> Originals:
@@ -54,7 +48,3 @@ class Workspace:
         from cypher.ladybug.engine import LadybugEngine
 
         return LadybugEngine(self.settings.home / "graph.lbug")
-
-    def _run(self, module: str, function: str, run: Run) -> Result:
-        result: Result = getattr(import_module(f"app.service.{module}"), function)(self, run)
-        return result
