@@ -83,13 +83,25 @@ def test_partitions_are_the_planted_groups():
 
 def test_boosting_favours_the_partition_that_holds_the_label():
     table, hidden = grouped_table([0, 1, 2] * 4)
-    model = FeatureHypergraphClassifier(partitions=3).fit(table, hidden[:, 1] > 0)
-    best = max(model.details_["partitions"], key=lambda each: each["weight"])
+    details = (
+        FeatureHypergraphClassifier(partitions=3, span=1).fit(table, hidden[:, 1] > 0).details_
+    )
+    best = max(details["partitions"], key=lambda each: each["weight"])
     assert best["features"] == [1, 4, 7, 10]
     assert best["weight"] > 0.6
-    assert model.details_["rounds"][0]["error"] == pytest.approx(
-        1 - best["held_out_accuracy"], abs=0.01
+    first = details["rounds"][0]
+    accuracy = details["svms"][first["svm"]]["held_out_accuracy"]
+    assert first["error"] == pytest.approx(1 - accuracy, abs=0.01)
+
+
+def test_only_pairs_of_partitions_learn_an_interaction():
+    table, hidden = grouped_table([0, 1, 2] * 4, rows=1000, noise=0.3)
+    y = hidden[:, 0] * hidden[:, 2] > 0
+    single, paired = (
+        FeatureHypergraphClassifier(partitions=3, span=span).fit(table[:200], y[:200])
+        for span in (1, 2)
     )
+    assert single.score(table[200:], y[200:]) < 0.65 < 0.8 < paired.score(table[200:], y[200:])
 
 
 def test_works_in_scikit_learn_on_a_table():

@@ -90,5 +90,5 @@ def test_a_topic_of_vertical_edges_is_drawn_as_vertical_lines():
 
 def test_too_many_topics_are_refused():
     LayeredLDAClassifier(top_topics=1024).check_size(3060, 102)
-    with pytest.raises(LimitError, match="131,072"):
+    with pytest.raises(LimitError, match="at most 512 bottom"):
         LayeredLDAClassifier(bottom_topics=2048).check_size(10, 2)

@@ -2,7 +2,6 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import fields, is_dataclass
 from functools import cache
 
 import numpy as np
@@ -11,6 +10,7 @@ import pytest
 from tests.features.images import labelled_shapes
 from topolens.errors import LimitError
 from topolens.methods.registry import method_class
+from topolens.modelfile import load_model, save_model
 
 SMALL = {
     "graph-kernel": {"words": 20},
@@ -61,23 +61,12 @@ def test_all_terms_leave_only_a_constant(setting):
         assert ((corners >= 0) & (corners <= (300, 90))).all()
 
 
-def storable(value):
-    if isinstance(value, np.ndarray):
-        return value.dtype != object
-    if is_dataclass(value):
-        parts = [getattr(value, each.name) for each in fields(value)]
-        return value.__dataclass_params__.frozen and storable(parts)
-    if isinstance(value, list):
-        return all(map(storable, value))
-    return json.loads(json.dumps(value, allow_nan=False)) == value
-
-
-@pytest.mark.parametrize("method", SMALL)
-def test_plain_fitted_state_predicts_alike_from_many_threads(method):
-    model, copy = fitted(method), make(method)
-    state = {name: value for name, value in vars(model).items() if name.endswith("_")}
-    assert storable(list(state.values()))
-    vars(copy).update(state)
+@pytest.mark.parametrize("setting", SETTINGS)
+def test_a_saved_model_predicts_alike_from_many_threads(setting, tmp_path):
+    model = fitted(setting)
+    save_model(model, tmp_path / "model")
+    copy = load_model(tmp_path / "model")
+    assert copy.details_ == json.loads(json.dumps(model.details_, allow_nan=False))
     with ThreadPoolExecutor(3) as pool:
         rows = list(pool.map(lambda image: copy.predict_proba([image])[0], UNSEEN))
     np.testing.assert_allclose(rows, model.predict_proba(UNSEEN), atol=1e-5)

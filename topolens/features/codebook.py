@@ -8,6 +8,7 @@ from sklearn.cluster import MiniBatchKMeans
 from topolens.types import Array
 
 SAMPLES_PER_WORD = 150
+CAREFUL_START_VALUES = 2**18  # above this many values in a codebook, k-means++ takes too long
 
 
 def draw_rows(tables: Sequence[Array], total: int, seed: int) -> Array:
@@ -20,8 +21,15 @@ def draw_rows(tables: Sequence[Array], total: int, seed: int) -> Array:
 def learn_codebook(descriptors: Array, words: int, seed: int) -> Array:
     """Return k-means centres (words, dimensions); fewer if there are not so many descriptors."""
     words = min(words, len(descriptors))
+    start = "k-means++" if words * descriptors.shape[1] <= CAREFUL_START_VALUES else "random"
     means = MiniBatchKMeans(
-        words, batch_size=2048, max_iter=10, n_init=1, compute_labels=False, random_state=seed
+        words,
+        init=start,
+        batch_size=2048,
+        max_iter=10,
+        n_init=1,
+        compute_labels=False,
+        random_state=seed,
     )
     centres: Array = means.fit(descriptors).cluster_centers_.astype(np.float32)
     return centres

@@ -44,7 +44,8 @@ def local_binary_patterns(grey: Array) -> Array:
     """Root shares of the 58 uniform patterns and the rest, at full and at half size: 118."""
     rows, columns = grey.shape
     half = resize(grey, rows // 2, columns // 2)
-    return np.sqrt(np.concatenate([_pattern_shares(grey), _pattern_shares(half)]))
+    roots: Array = np.sqrt(np.concatenate([_pattern_shares(grey), _pattern_shares(half)]))
+    return roots
 
 
 def gabor_energies(grey: Array) -> Array:

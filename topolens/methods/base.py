@@ -173,11 +173,9 @@ class ImageClassifier(ClassifierMixin, BaseEstimator, Generic[Sample]):
 
     def _forget(self) -> None:
         """Drop what an earlier fit left, and anything cached from it."""
-        for name in dir(type(self)):
-            if isinstance(getattr(type(self), name, None), cached_property):
-                vars(self).pop(name, None)
-        for name in [name for name in vars(self) if name.endswith("_")]:
-            delattr(self, name)
+        for name in list(vars(self)):
+            if name.endswith("_") or isinstance(getattr(type(self), name, None), cached_property):
+                delattr(self, name)
 
     def _sample(self, image: Any) -> Sample:
         return self.describe(read_image(image))

@@ -1,8 +1,9 @@
-"""The estimator: partition the features, train an SVM on each partition, boost them."""
+"""The estimator: partition the features, train SVMs on the partitions, boost them."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -16,9 +17,9 @@ from topolens.methods.base import ImageClassifier
 from topolens.methods.evidence import Term
 from topolens.methods.feature_hypergraph import modalities
 from topolens.methods.feature_hypergraph.entropy import discretise
-from topolens.methods.feature_hypergraph.hypergraph import build_hypergraph, partition
+from topolens.methods.feature_hypergraph.hypergraph import Hypergraph, build_hypergraph, partition
 from topolens.methods.feature_hypergraph.modalities import Features
-from topolens.methods.samme import boost
+from topolens.methods.samme import Boosting, boost
 from topolens.parallel import map_threads
 from topolens.types import Array, Progress, quiet
 from topolens.vision.decode import Picture
@@ -32,7 +33,7 @@ FOLDS = 5
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class FeatureHypergraphClassifier(ImageClassifier[Features]):
-    """Boosted SVMs, one for each group of features that carry the same information.
+    """Boosted SVMs over groups of features that carry the same information.
 
     `X` holds images, or the rows of any numeric table.
     """
@@ -48,7 +49,8 @@ class FeatureHypergraphClassifier(ImageClassifier[Features]):
         int,
         Field(ge=1, le=50, description="Heaviest hyperedges of each degree that a feature keeps"),
     ] = 10
-    partitions: Annotated[int, Field(ge=1, le=32, description="Groups of features")] = 8
+    partitions: Annotated[int, Field(ge=1, le=16, description="Groups of features")] = 8
+    span: Annotated[int, Field(ge=1, le=2, description="Partitions that each SVM reads")] = 2
     rounds: Annotated[int, Field(ge=1, le=1000, description="Most rounds of boosting")] = 50
     vote: Annotated[
         Literal["score", "label"],
@@ -105,45 +107,59 @@ class FeatureHypergraphClassifier(ImageClassifier[Features]):
         self.partition_ = partition(graph.adjacency(), self.partitions, self.random_state)
 
         count, classes = self.partition_.max() + 1, len(self.classes_)
+        groups = np.array(list(combinations(range(count), min(self.span, count))))
         folds = stratified_folds(y, FOLDS, self.random_state)
-        self.svms_, held_out = [], []
-        for number in range(count):
-            report = part_of(progress, "training SVMs", number, count)
-            part = table[:, self.partition_ == number]
-            svm = RadialSVM.fit(part, y, classes, self.cost, part_of(report, "", 0, 2))
-            self.svms_.append(svm)
-            scores = cross_validate(
-                svm.kernel(part), y, self.cost, folds, part_of(report, "", 1, 2)
-            )
-            held_out.append(scores)
+        svms, held_out = [], []
+        for number, group in enumerate(groups):
+            report = part_of(progress, "training SVMs", number, len(groups))
+            part = table[:, np.isin(self.partition_, group)]
+            svms.append(RadialSVM.fit(part, y, classes, self.cost, part_of(report, "", 0, 2)))
+            kernel = svms[-1].kernel(part)
+            held_out.append(cross_validate(kernel, y, self.cost, folds, part_of(report, "", 1, 2)))
 
         # An SVM fits its own training rows perfectly, so boosting judges held-out votes.
         scores = np.stack(held_out, axis=1)
         votes = scores.argmax(axis=2)
         boosting = boost(votes, y, classes, self.rounds)
-        self.weights_ = _shares(boosting.weights)
-        degrees = Counter(len(edge) for edge in graph.edges)
-        self.details_ = {
-            "hyperedges": {str(degree): degrees[degree] for degree in sorted(degrees)},
-            "partitions": [
-                {
-                    "features": np.flatnonzero(self.partition_ == number).tolist(),
-                    "modalities": self._modalities(number),
-                    "weight": float(self.weights_[number]),
-                    "held_out_accuracy": float((votes[:, number] == y).mean()),
-                }
-                for number in range(count)
-            ],
-            "rounds": [
-                {"partition": int(chosen), "error": float(error)}
-                for chosen, error in zip(boosting.chosen, boosting.errors, strict=True)
-            ],
-        }
+        weights = _shares(boosting.weights)
+        used = np.flatnonzero(weights)
+        self.groups_, self.weights_ = groups[used], weights[used]
+        self.svms_ = [svms[number] for number in used]
+        self.details_ = self._details(graph, groups, boosting, (votes == y[:, None]).mean(axis=0))
+
         combined = np.empty((len(y), classes))
         for train, test in folds:
             weights = _shares(boost(votes[train], y[train], classes, self.rounds).weights)
             combined[test] = weights @ self._cast(scores[test])
         return combined
+
+    def _details(
+        self, graph: Hypergraph, groups: Array, boosting: Boosting, accuracies: Array
+    ) -> dict[str, Any]:
+        """A partition's weight is its share of the weights of the SVMs that read it."""
+        degrees = Counter(len(edge) for edge in graph.edges)
+        weights = _shares(boosting.weights)
+        return {
+            "hyperedges": {str(degree): degrees[degree] for degree in sorted(degrees)},
+            "partitions": [
+                {
+                    "features": np.flatnonzero(self.partition_ == number).tolist(),
+                    "modalities": self._modalities([number]),
+                    "weight": float(weights @ (groups == number).mean(axis=1)),
+                }
+                for number in range(self.partition_.max() + 1)
+            ],
+            "svms": [
+                {"partitions": group, "weight": float(weight), "held_out_accuracy": float(accuracy)}
+                for group, weight, accuracy in zip(
+                    groups.tolist(), weights, accuracies, strict=True
+                )
+            ],
+            "rounds": [
+                {"svm": int(chosen), "error": float(error)}
+                for chosen, error in zip(boosting.chosen, boosting.errors, strict=True)
+            ],
+        }
 
     def _learn_table(self, samples: list[Features], progress: Progress) -> Array:
         """Learn the codebook and each column's scale, and return the standardised table."""
@@ -172,9 +188,11 @@ class FeatureHypergraphClassifier(ImageClassifier[Features]):
     def _terms(self, sample: Features, contrast: Array, limit: int) -> list[Term]:
         addends = self.weights_ * (self._ballots([sample])[0] @ contrast)
         terms = []
-        for number in [each for each in np.argsort(-addends) if self.weights_[each] > 0][:limit]:
-            mix = ", ".join(f"{count} {name}" for name, count in self._modalities(number).items())
-            note = f"Partition {number}, weight {self.weights_[number]:.2f}: {mix}"
+        for number in np.argsort(-addends)[:limit]:
+            group = self.groups_[number].tolist()
+            names = " with ".join(map(str, group))
+            mix = ", ".join(f"{count} {name}" for name, count in self._modalities(group).items())
+            note = f"Partition {names}, weight {self.weights_[number]:.2f}: {mix}"
             terms.append(Term(kind="whole-image", note=note, contribution=addends[number]))
         return terms
 
@@ -182,9 +200,12 @@ class FeatureHypergraphClassifier(ImageClassifier[Features]):
         return self.standardised(samples)[:, :SUMMARY_COLUMNS]
 
     def _ballots(self, samples: list[Features]) -> Array:
-        """Return what each SVM casts (samples, partitions, classes)."""
+        """Return what each SVM casts (samples, SVMs, classes)."""
         table = self.standardised(samples)
-        scores = [svm.scores(table[:, self.partition_ == n]) for n, svm in enumerate(self.svms_)]
+        scores = [
+            svm.scores(table[:, np.isin(self.partition_, group)])
+            for group, svm in zip(self.groups_, self.svms_, strict=True)
+        ]
         return self._cast(np.stack(scores, axis=1))
 
     def _cast(self, scores: Array) -> Array:
@@ -194,9 +215,9 @@ class FeatureHypergraphClassifier(ImageClassifier[Features]):
         leads: Array = scores - scores.mean(axis=-1, keepdims=True)
         return leads
 
-    def _modalities(self, number: int) -> dict[str, int]:
-        """How many features of each modality a partition holds, the most first."""
-        members = self.partition_ == number
+    def _modalities(self, group: list[int]) -> dict[str, int]:
+        """How many features of each modality some partitions hold, the most first."""
+        members = np.isin(self.partition_, group)
         if self.columns_:
             return {"table columns": int(members.sum())}
         names = modalities.column_modalities(len(self.codebook_))[members]

@@ -99,7 +99,6 @@ class GraphKernelClassifier(ImageClassifier[Keypoints]):
         return nearest_words(root_sift(sample.descriptors), self.codebook_).astype(np.int16)
 
     def _fit(self, samples: list[Keypoints], y: Array, progress: Progress) -> Array:
-        self.__dict__.pop("_training_nodes", None)
         progress("learning words", 0)
         descriptors = [sample.descriptors for sample in samples]
         drawn = draw_rows(descriptors, SAMPLES_PER_WORD * self.words, self.random_state)

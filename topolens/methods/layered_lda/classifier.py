@@ -25,6 +25,7 @@ SIDE = 300
 MAX_IMAGES = 12_000
 MAX_POOLED_VALUES = 250_000_000
 MAX_TOPIC_PAIRS = 1024 * 128
+MAX_TOPICS_BELOW = 512
 LEARNING_IMAGES = 500
 LEARNING_WINDOWS = 8000
 LEARNING_DESCRIPTORS = 20_000
@@ -65,10 +66,11 @@ class LayeredLDAClassifier(ImageClassifier[Array]):
     cost: Annotated[float, Field(ge=1e-3, le=1e3, description="The SVM's C")] = 3.0
 
     def check_size(self, images: int, classes: int) -> None:
-        if self.model != "lda" and self.bottom_topics * self.top_topics > MAX_TOPIC_PAIRS:
+        below = min(MAX_TOPICS_BELOW, MAX_TOPIC_PAIRS // self.top_topics)
+        if self.model != "lda" and self.bottom_topics > below:
             raise LimitError(
-                f"layered-lda takes bottom_topics times top_topics up to {MAX_TOPIC_PAIRS:,}, "
-                "such as 128 under 1,024. Lower one of them."
+                f"Under {self.top_topics:,} top topics, layered-lda takes at most {below} bottom "
+                "topics. Use fewer, or one layer with model=lda."
             )
         limit = min(MAX_IMAGES, MAX_POOLED_VALUES // (CELLS * sum(self._pooled_topics.values())))
         if images > limit:
