@@ -25,7 +25,7 @@ def repeats(images: Sequence[tuple[str, str, str]]) -> dict[int, str]:
     copies: dict[str, list[int]] = {}
     for number, (_, _, fingerprint) in enumerate(images):
         copies.setdefault(fingerprint, []).append(number)
-    reasons = {}
+    reasons: dict[int, str] = {}
     for first, *others in copies.values():
         if len(labels := sorted({images[number][1] for number in (first, *others)})) > 1:
             reason = f"the same picture is labelled {' and '.join(map(repr, labels))}"

@@ -18,7 +18,7 @@ POLL_SECONDS = 0.05
 class Client:
     def __init__(self, address: Address, local: bool) -> None:
         self.url = address.url
-        headers = {"Authorization": f"Bearer {address.key}".encode()} if address.key else {}
+        headers = {b"Authorization": f"Bearer {address.key}".encode()} if address.key else {}
         timeout = httpx.Timeout(None, connect=10)
         # A local server is reached without any proxy, and without loading certificates.
         self.http = httpx.Client(
@@ -26,7 +26,7 @@ class Client:
             headers=headers,
             timeout=timeout,
             trust_env=not local,
-            verify=not local,  # type: ignore[arg-type]
+            verify=not local,
         )
 
     def send(self, method: str, path: str, **options: Any) -> httpx.Response:

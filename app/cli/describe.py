@@ -10,9 +10,7 @@ SHOWN = 10
 def ingest(report: Any) -> None:
     show(f"Added {report['added']} images; {report['duplicates']} were there already.")
     if report["unlabelled"]:
-        show(
-            f"{report['unlabelled']} have no label. Put images in a folder per class, or use --label."
-        )
+        show(f"{report['unlabelled']} have no label. Use a folder per class, or --label.")
     for label, kept in report["merged_labels"].items():
         show(f"The label '{label}' was taken as '{kept}'.")
     _remarks("Skipped", report["skipped"])

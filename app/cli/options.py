@@ -39,7 +39,7 @@ def service(context: typer.Context, url: str | None) -> Iterator["Client"]:
 def dataset_path(dataset: str, *parts: str) -> str:
     if not re.fullmatch(DATASET_NAME, dataset):
         raise InvalidInputError(
-            f"'{dataset}' cannot name a dataset. Use up to 64 letters, digits, spaces and . _ + ( ) -"
+            f"'{dataset}' is no dataset name. Use up to 64 letters, digits, spaces and . _ + ( ) -"
         )
     return "/".join(["/datasets", *(quote(part, safe="") for part in (dataset, *parts))])
 

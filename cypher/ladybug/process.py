@@ -67,7 +67,7 @@ def _execute(connection: ladybug.Connection, statement: Statement) -> ladybug.Qu
 def _read(connection: ladybug.Connection, statement: Statement) -> list[Row]:
     result = _execute(connection, statement)
     if "data" not in result.get_column_names():
-        return [dict(row) for row in result.rows_as_dict()]  # type: ignore[arg-type]
+        return [dict(row) for row in result.rows_as_dict()]
     table = result.get_as_arrow()
     pairs = zip(table["id"].to_pylist(), table["data"], strict=True)
     return [{"id": key, "data": _unpad(words.values.to_numpy().tobytes())} for key, words in pairs]

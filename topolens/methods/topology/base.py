@@ -73,13 +73,13 @@ class Matched:
         return {topology: [n for n in regions if n >= 0] for topology, regions in pairs}
 
     def spread(self, contributions: Array) -> Array:
-        """Share each topology's contribution among the regions of its graphlets, by area."""
-        found, areas = self.graphlets, Batch([self.graph]).areas
-        covered = np.bincount(found.pattern, self.areas, len(contributions))
+        """Share each topology's contribution among the regions of its graphlets."""
+        found = self.graphlets
         graphlet, position = np.nonzero(found.vertices >= 0)
         regions, topology = found.vertices[graphlet, position], found.pattern[graphlet]
-        shares = contributions[topology] * areas[regions] / covered[topology]
-        return np.bincount(regions, shares, len(areas))
+        totals = np.bincount(topology, self.areas[graphlet], len(contributions))
+        shares = contributions[topology] * self.areas[graphlet] / totals[topology]
+        return np.bincount(regions, shares, len(self.codes))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

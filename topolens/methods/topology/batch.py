@@ -22,10 +22,8 @@ class Batch:
     @cached_property
     def areas(self) -> Array:
         """Each region's area, scaled so that an image's regions at all levels add up to 1."""
-        return np.concatenate([graph.areas for graph in self.graphs]) / len(LEVEL_SIZES)
-
-    def split(self, per_region: Array) -> list[Array]:
-        return np.split(per_region, self.starts[1:-1])
+        shares: Array = np.concatenate([graph.areas for graph in self.graphs]) / len(LEVEL_SIZES)
+        return shares
 
     def coded(self, codes: list[Array]) -> GraphSet:
         """One graph per image, its levels as separate components, labelled by `codes`."""
@@ -35,6 +33,10 @@ class Batch:
         return GraphSet(np.concatenate(codes), self.starts, edges, unlabelled, edge_starts)
 
     def covered(self, vertices: Array) -> Array:
-        """The area of each graphlet in `vertices` (graphlets, positions), which -1 pads."""
-        total: Array = np.append(self.areas, np.float32(0))[vertices].sum(axis=1)
-        return total
+        """The size of each graphlet in `vertices` (graphlets, positions), which -1 pads.
+
+        That is the area of its smallest region, so a large bystander adds nothing to it.
+        """
+        areas = np.append(self.areas, np.float32(1))
+        sizes: Array = areas[vertices].min(axis=1, initial=1)
+        return sizes

@@ -22,7 +22,7 @@ from topolens.types import Array, Progress
 from topolens.vision.graph import RegionGraph
 
 SVM_GRAPHLETS = 1200
-SVM_COST = 0.3
+SVM_COST = 2.0
 POSTERIOR_SLOPE = 3.0  # from an SVM's margins to log odds
 HELD_OUT_FOLDS = 4  # one of which is held out
 
@@ -36,13 +36,12 @@ class Learner:
     bias: Array
 
     @classmethod
-    def fit(cls, vectors: Array, graphlets: Array, y: Array, seed: int) -> Self:
-        kept = np.random.default_rng(seed).permutation(len(y))[:SVM_GRAPHLETS]
-        features = vectors[graphlets[kept]].reshape(len(kept), -1)
-        classes = np.unique(y[kept])
+    def fit(cls, vectors: Array, graphlets: Array, y: Array) -> Self:
+        features = vectors[graphlets].reshape(len(y), -1)
+        classes = np.unique(y)
         if len(classes) == 1:
             return cls(classes, np.zeros((features.shape[1], 1), np.float32), np.zeros(1))
-        svm = LinearSVC(C=SVM_COST, dual=False, tol=0.01).fit(features, y[kept])
+        svm = LinearSVC(C=SVM_COST, dual=False, tol=0.01).fit(features, y)
         sides = np.array([-1, 1]) if len(classes) == 2 else 1
         return cls(classes, (svm.coef_.T * sides).astype(np.float32), svm.intercept_ * sides)
 
@@ -145,8 +144,9 @@ class TopologyBoostClassifier(TopologyMethod):
         found = _Occurrences(candidates, graphs, vectors)
 
         def learn(number: int) -> Learner:
-            labels = y[found.image[number]]
-            return Learner.fit(found.vectors, found.graphlets[number], labels, self.random_state)
+            image, random = found.image[number], np.random.default_rng(self.random_state)
+            rows = random.permutation(len(image))[:SVM_GRAPHLETS]
+            return Learner.fit(found.vectors, found.graphlets[number][rows], y[image[rows]])
 
         with threadpool_limits(1):
             learners = map_threads(learn, range(len(found.image)), progress, stage)

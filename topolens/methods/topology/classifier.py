@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import Field
 from threadpoolctl import threadpool_limits
 
+from topolens.features.svm import stratified_folds
 from topolens.methods.calibration import balanced_weights, fit_temperature
 from topolens.methods.evidence import LevelGraph, Term
-from topolens.features.svm import stratified_folds
 from topolens.methods.topology.appearance import Appearance
 from topolens.methods.topology.base import Matched, TopologyMethod
 from topolens.methods.topology.codebook import cluster, sample_regions

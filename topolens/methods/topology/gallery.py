@@ -79,7 +79,8 @@ def largest_graphlets(graph: Array, pattern: Array, areas: Array) -> Array:
     starts_run = (np.diff(graph, prepend=-1) != 0) | (np.diff(pattern, prepend=-1) != 0)
     run = np.cumsum(starts_run) - 1
     largest = np.flatnonzero(areas == np.maximum.reduceat(areas, np.flatnonzero(starts_run))[run])
-    return largest[np.diff(run[largest], prepend=-1) != 0]
+    first_of_ties: Array = largest[np.diff(run[largest], prepend=-1) != 0]
+    return first_of_ties
 
 
 def _typical(batch: Batch, vectors: Array, regions: Array, stride: int) -> list[list[int]]:

@@ -41,7 +41,7 @@ class Layout:
 
 
 def presence(vocabulary: Vocabulary, graphs: list[RegionGraph], codes: list[Array]) -> Array:
-    """Return (images, topologies): the square root of the area that each topology's graphlets cover."""
+    """Return (images, topologies): the square root of each one's summed graphlet sizes."""
     count = len(vocabulary.topologies)
     covered = np.zeros((len(graphs), count), np.float32)
     for start in range(0, len(graphs), IMAGES_AT_ONCE):
