@@ -10,14 +10,14 @@ class. Accuracy is the mean over classes. Times cover training and classifying t
 import argparse
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.metrics import balanced_accuracy_score
 
+from benchmarks.data import Split
 from topolens.features.codebook import bag_of_words
 from topolens.features.svm import KernelSVM, RadialSVM, cross_validate, stratified_folds
 from topolens.methods.base import ImageClassifier
@@ -26,31 +26,10 @@ from topolens.methods.feature_hypergraph import FeatureHypergraphClassifier
 from topolens.methods.feature_hypergraph.modalities import column_modalities
 from topolens.methods.graph_kernel import GraphKernelClassifier
 from topolens.methods.layered_lda import LayeredLDAClassifier
-from topolens.parallel import map_threads
 from topolens.types import Array
-from topolens.vision.decode import read_image
 
 Model = TypeVar("Model", bound=ImageClassifier[Any])
 SEEDS = range(3)
-
-
-@dataclass(frozen=True)
-class Split:
-    files: list[Path]
-    y: Array
-
-    @classmethod
-    def read(cls, folder: Path, per_class: int | None = None) -> Self:
-        """Take each class's first files by name."""
-        classes = [sorted(each.iterdir())[:per_class] for each in sorted(folder.iterdir())]
-        y = np.repeat(np.arange(len(classes)), [len(files) for files in classes])
-        return cls([file for files in classes for file in files], y)
-
-    def described(self, model: ImageClassifier[Any]) -> list[Any]:
-        return map_threads(lambda file: model.describe(read_image(file)), self.files)
-
-    def accuracy(self, predicted: Array) -> float:
-        return 100 * float(balanced_accuracy_score(self.y, predicted))
 
 
 def splits(folder: Path, train: int | None = None, test: int | None = None) -> tuple[Split, Split]:
