@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.installation import Installation
+from tests.installation import Installation, Service
 from topolens.errors import UnavailableError
 
 settings.register_profile(
@@ -49,13 +49,40 @@ def engine(request):
     return request.getfixturevalue("neo4j_settings") if request.param == "neo4j" else {}
 
 
-@pytest.fixture(scope="session")
-def installation(engine, tmp_path_factory):
-    return Installation(tmp_path_factory.mktemp("shared") / "home", **engine)
-
-
-@pytest.fixture(scope="session")
-def api(installation):
-    """A client of one server per engine, which tests share."""
+def serve(folders, settings):
+    installation = Installation(folders.mktemp("shared") / "home", **settings)
     with installation.serving() as client:
-        yield client
+        yield Service(installation, client)
+    assert "Traceback" not in installation.log.read_text()
+
+
+@pytest.fixture(scope="session")
+def on_embedded(tmp_path_factory):
+    yield from serve(tmp_path_factory, {})
+
+
+@pytest.fixture(scope="session")
+def on_neo4j(tmp_path_factory, neo4j_settings):
+    yield from serve(tmp_path_factory, neo4j_settings)
+
+
+@pytest.fixture(scope="session")
+def service(engine, request):
+    """One server per engine, which tests share."""
+    return request.getfixturevalue("on_neo4j" if engine else "on_embedded")
+
+
+@pytest.fixture(scope="session")
+def installation(service):
+    return service.installation
+
+
+@pytest.fixture(scope="session")
+def api(service):
+    return service.api
+
+
+@pytest.fixture(scope="session")
+def trained(service):
+    """The name of a dataset with one model. Tests must not change it."""
+    return service.trained

@@ -3,21 +3,28 @@
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import time
 import uuid
+import zipfile
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import httpx
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from topolens.sample import CLASSES, draw_scene
 
 ROOT = Path(__file__).parents[1]
 PASSED_ON = ("TOPOLENS_WEIGHTS", "TOPOLENS_CACHE")
+# Tests run side by side, and BLAS threads that spin on busy cores slow small sums tenfold.
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+GROUNDS = {"lake": (50, 110, 200), "sand": (225, 200, 120), "wood": (40, 110, 50)}
+QUICK = {"codes": 8, "topologies": 12}  # parameters for a quick training
 
 
 def fresh_name():
@@ -41,6 +48,39 @@ def scenes(per_class, seed=0, classes=CLASSES):
     }
 
 
+def tile(label, random):
+    """Discs on the ground colour of one of GROUNDS, as (48, 64, 3) pixels."""
+    image = Image.new("RGB", (64, 48), GROUNDS[label])
+    for x, y, *colour in random.integers(0, [64, 48, 256, 256, 256], (4, 5)).tolist():
+        ImageDraw.Draw(image).circle((x, y), 7, tuple(colour))
+    return np.clip(image + random.normal(0, 3, (48, 64, 3)), 0, 255).astype(np.uint8)
+
+
+def tiles(per_class, seed=0, classes=GROUNDS, folder=""):
+    """Small images that a few examples suffice to learn, as {"class/number.png": bytes}."""
+    random = np.random.default_rng(seed)
+    return {
+        f"{folder}{label}/{seed}-{number}.png": encode(tile(label, random), "PNG")
+        for label in classes
+        for number in range(per_class)
+    }
+
+
+def zipped(files):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return file.getvalue()
+
+
+def write_files(folder, files):
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    return folder
+
+
 def parts(files):
     return [("files", item) for item in files.items()]
 
@@ -59,6 +99,24 @@ class Api(httpx.Client):
         assert response.is_success, response.text
         return response.json() if response.content else None
 
+    def refused(self, status, method, path, **options):
+        """Return the message of an error, which must have the one shape."""
+        response = self.request(method, path, **options)
+        assert response.status_code == status, response.text
+        assert set(response.json()) == {"error", "detail"}
+        assert "Traceback" not in response.text
+        return response.json()["detail"]
+
+    def running(self, job, progress=0):
+        """Wait until a job has begun its work and come this far."""
+
+        def poll():
+            state = self.ok("GET", f"/jobs/{job['id']}")
+            assert state["status"] in ("queued", "running"), state
+            return state["stage"] not in (None, "starting") and state["progress"] >= progress
+
+        wait_until(poll)
+
     def ended(self, job):
         def poll():
             state = self.ok("GET", f"/jobs/{job['id']}")
@@ -76,6 +134,24 @@ class Api(httpx.Client):
 
     def ingest(self, dataset, files, **form):
         return self.result(self.upload(dataset, files, **form))
+
+    def dataset(self, files, **form):
+        """Ingest into a new dataset with the quick descriptor, and return its name."""
+        self.ingest(name := fresh_name(), files, descriptor="classic", **form)
+        return name
+
+    def images(self, dataset, **params):
+        found, after = [], ""
+        while after is not None:
+            page = self.ok("GET", f"/datasets/{dataset}/images", params=params | {"after": after})
+            found, after = found + page["images"], page["next"]
+        return found
+
+    def models(self, dataset):
+        return self.ok("GET", f"/datasets/{dataset}/models")["models"]
+
+    def topologies(self, dataset, model):
+        return self.ok("GET", f"/datasets/{dataset}/models/{model}/topologies")["topologies"]
 
     def train(self, dataset, **request):
         return self.result(self.ok("POST", f"/datasets/{dataset}/train", json=request))
@@ -99,7 +175,7 @@ class Installation:
             if not name.startswith("TOPOLENS_") or name in PASSED_ON
         }
         self.env |= {f"TOPOLENS_{name.upper()}": str(value) for name, value in settings.items()}
-        self.env |= {"TOPOLENS_HOME": str(home), "PYTHONPATH": str(ROOT)}
+        self.env |= {"TOPOLENS_HOME": str(home), "PYTHONPATH": str(ROOT)} | ONE_THREAD
         self.process = None
 
     def run(self, *arguments):
@@ -113,19 +189,18 @@ class Installation:
 
     def start(self, wrapper=(), **popen):
         """Start `topolens serve` on a free loopback port and return a client for it."""
-        note = self.home / "server.json"
-        note.unlink(missing_ok=True)
         command = [*wrapper, sys.executable, "-m", "app", "serve", "--port", "0"]
         with self.log.open("a") as log:
+            earlier = log.tell()
             self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log, **popen)
 
         def announced():
             assert self.process.poll() is None, self.log.read_text()
-            return note.exists() and note.read_text()
+            return re.search(rb"Topolens is at (\S+) ", self.log.read_bytes()[earlier:])
 
         key = self.env.get("TOPOLENS_API_KEY")
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        url = json.loads(wait_until(announced))["url"]
+        url = wait_until(announced)[1].decode()
         return Api(base_url=url, headers=headers, timeout=120, trust_env=False)
 
     def stop(self, kill=False):
@@ -139,3 +214,16 @@ class Installation:
                 yield api
         finally:
             self.stop()
+
+
+class Service:
+    """A running server that tests share, with a trained dataset that none of them changes."""
+
+    def __init__(self, installation, api):
+        self.installation, self.api = installation, api
+
+    @cached_property
+    def trained(self):
+        name = self.api.dataset(tiles(8, folder="train/") | tiles(2, seed=1, folder="test/"))
+        self.api.train(name, parameters={"topologies": 24, "max_vertices": 4})
+        return name
