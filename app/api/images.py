@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from app import service
-from app.api.parameters import Key, Name, Space
+from app.api.parameters import Key, Name, Space, download
 from app.schemas import Image, ImageEdit, ImageRegions, Images
 from app.service import datasets
 from app.service.workspace import Workspace
@@ -13,6 +13,7 @@ from cypher.image_store import ImageFilter
 from cypher.records import ImageRecord, Split
 
 router = APIRouter(prefix="/datasets/{name}/images", tags=["images"])
+BINARY = "application/octet-stream"
 
 
 @router.get("")
@@ -67,6 +68,14 @@ def get_picture(
     return Response(
         data, media_type="image/jpeg", headers={"Cache-Control": "private, max-age=86400"}
     )
+
+
+@router.get(
+    "/{image}/original", response_class=Response, responses={200: {"content": {BINARY: {}}}}
+)
+def get_original(space: Space, name: Name, image: Key) -> Response:
+    """The file as it was uploaded."""
+    return download(service.pictures.original(space, name, image).read_bytes(), BINARY, "original")
 
 
 @router.get("/{image}/regions")

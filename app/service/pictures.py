@@ -1,6 +1,7 @@
 """Stored images and their regions, in forms that a browser can show."""
 
 import io
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -19,11 +20,16 @@ def jpeg(pixels: Array) -> bytes:
     return file.getvalue()
 
 
-def picture(space: Workspace, dataset: str, image: str, side: int, region: int | None) -> bytes:
-    """The upright image within `side` pixels, or a square of it from inside one region."""
+def original(space: Workspace, dataset: str, image: str) -> Path:
     path = space.originals(dataset).path(space.images.get(dataset, image).sha256)
     if not path.exists():
         raise NotFoundError("The image's file is missing from the data folder.")
+    return path
+
+
+def picture(space: Workspace, dataset: str, image: str, side: int, region: int | None) -> bytes:
+    """The upright image within `side` pixels, or a square of it from inside one region."""
+    path = original(space, dataset, image)
     if region is None:
         return jpeg(read_image(path, side).pixels)
     shapes = Shapes(space.images.graphs([image])[0])
