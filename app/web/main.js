@@ -57,7 +57,11 @@ async function drawPage(route, datasets) {
   const page = PAGES.get(route.page);
   if (!dataset || !page) {
     const what = dataset ? `page '${route.page}'` : `dataset '${route.dataset}'`;
-    return empty("Not found", `There is no ${what}.`, h("a.button", { href: "#/" }, "All datasets"));
+    return empty(
+      "Not found",
+      `There is no ${what}.`,
+      h("a.button", { href: "#/" }, "All datasets"),
+    );
   }
   const { models } = await get(datasetPath(dataset.name, "models"));
   return page.draw({ dataset, models, parameters: route.parameters });
@@ -66,13 +70,19 @@ async function drawPage(route, datasets) {
 function drawHeader(route, datasets) {
   const names = datasets.map((each) => each.name);
   const inside = names.includes(route.dataset);
-  document.title = [PAGES.get(route.page)?.title, route.dataset, "Topolens"].filter(Boolean).join(" · ");
+  document.title = [PAGES.get(route.page)?.title, route.dataset, "Topolens"]
+    .filter(Boolean)
+    .join(" · ");
   const switcher = select(names, route.dataset, {
     "aria-label": "Dataset",
     onchange: () => go(link(switcher.value, route.page)),
   });
   const tabs = [...PAGES].map(([name, { title }]) =>
-    h("a", { href: link(route.dataset, name), "aria-current": name === route.page && "page" }, title),
+    h(
+      "a",
+      { href: link(route.dataset, name), "aria-current": name === route.page && "page" },
+      title,
+    ),
   );
   fill(document.getElementById("switcher"), inside && switcher);
   fill(document.getElementById("tabs"), inside && tabs);
@@ -99,7 +109,10 @@ addEventListener("jobended", ({ detail: job }) => {
 });
 // A file that misses the drop zone must not replace the page.
 for (const name of ["dragover", "drop"]) {
-  addEventListener(name, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+  addEventListener(
+    name,
+    (event) => event.dataTransfer.types.includes("Files") && event.preventDefault(),
+  );
 }
 document.getElementById("skip").addEventListener("click", () => main.focus());
 navigate();

@@ -34,7 +34,8 @@ export async function request(method, path, { query, body } = {}) {
     throw new ApiError(0);
   });
   if (response.ok) return response;
-  if (response.status !== 401) throw new ApiError(response.status, await response.json().catch(() => null));
+  if (response.status !== 401)
+    throw new ApiError(response.status, await response.json().catch(() => null));
   await askForKey();
   return request(method, path, { query, body });
 }
@@ -55,7 +56,11 @@ export function upload(path, form, onProgress, signal) {
     call.onload = () =>
       call.status < 300 ? resolve(call.response) : reject(new ApiError(call.status, call.response));
     call.onerror = () =>
-      reject(new Error("The upload broke off. The service may be down, or the files too large for one upload."));
+      reject(
+        new Error(
+          "The upload broke off. The service may be down, or the files too large for one upload.",
+        ),
+      );
     call.onabort = () => resolve(null);
     signal.addEventListener("abort", () => call.abort());
     call.send(form);

@@ -4,7 +4,8 @@ export const number = (value) => value.toLocaleString("en", { maximumFractionDig
 
 export const percent = (share) => `${(share * 100).toFixed(1)}%`;
 
-export const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
+export const count = (value, one, many = `${one}s`) =>
+  `${number(value)} ${value === 1 ? one : many}`;
 
 export function signed(value, digits = 2) {
   const size = Math.abs(value).toFixed(digits);
@@ -16,4 +17,4 @@ export const when = (time) =>
 
 export const sentence = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 
-export const codeName = (code, name) => name || `code ${code}`;
+export const codeName = (code, name) => name || `code\u00a0${code}`;

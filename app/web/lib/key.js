@@ -39,13 +39,16 @@ function prompt(done) {
   async function check(event) {
     event.preventDefault();
     const key = input.value.trim();
-    const response = await fetch("/cypher/guide", { headers: authorization(key) }).catch(() => null);
+    const response = await fetch("/cypher/guide", { headers: authorization(key) }).catch(
+      () => null,
+    );
     if (response?.ok) {
       sessionStorage.setItem(STORED, key);
       dialog.remove();
       done();
     } else {
-      message.textContent = REFUSALS[response?.status] ?? "The key could not be checked. Try again.";
+      message.textContent =
+        REFUSALS[response?.status] ?? "The key could not be checked. Try again.";
       input.select();
     }
   }

@@ -29,7 +29,9 @@ export const picturePath = (dataset, image, query) =>
 /** A frame that comes to hold the picture at `path`. */
 export function picture(path, description = "") {
   const frame = h("span.picture");
-  return whenVisible(frame, async () => frame.append(h("img", { src: await fetchPicture(path), alt: description })));
+  return whenVisible(frame, async () =>
+    frame.append(h("img", { src: await fetchPicture(path), alt: description })),
+  );
 }
 
 /** Run `task` once `element` is near the screen. If it fails, the element is marked as missing. */
@@ -50,11 +52,16 @@ export function fetchPicture(path) {
 }
 
 export function forgetPictures() {
-  for (const address of addresses.values()) address.then(URL.revokeObjectURL, () => {});
+  for (const address of addresses.values()) address.then(release, () => {});
   addresses.clear();
   tasks.clear();
   watcher.disconnect();
   queue.length = 0;
+}
+
+/** Free an object URL, once the images that have just begun to load it are done. */
+export function release(address) {
+  setTimeout(() => URL.revokeObjectURL(address), 10_000);
 }
 
 function advance() {

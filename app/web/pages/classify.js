@@ -3,12 +3,12 @@
 import { datasetPath, download, formOf, get, post, request } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { count, percent } from "../lib/format.js";
-import { picture, picturePath } from "../lib/pictures.js";
+import { picture, picturePath, release } from "../lib/pictures.js";
 import { remember } from "../lib/route.js";
 import { dropzone } from "../parts/dropzone.js";
 import { explanation } from "../parts/explanation.js";
 import { chosenModel, noModel, versionPicker } from "../parts/versions.js";
-import { button, heading, load, notify } from "../parts/widgets.js";
+import { attempt, button, heading, load, notify } from "../parts/widgets.js";
 
 const MAX_FILES = 1000;
 const BATCH = 8;
@@ -25,72 +25,96 @@ export async function classifyPage(context) {
   const model = chosenModel(context);
   const { codes } = await get(datasetPath(dataset.name, "models", model.id, "codes"));
   const path = datasetPath(dataset.name, "classify");
-  const classify = async (entries, query) => (await post(path, formOf(entries), { model: model.id, ...query })).predictions;
+  const classify = async (entries, query) =>
+    (await post(path, formOf(entries), { model: model.id, ...query })).predictions;
   const saveCsv = () =>
-    download("predictions.csv", "POST", path, { body: formOf(kept.entries), query: { model: model.id, format: "csv" } });
+    download("predictions.csv", "POST", path, {
+      body: formOf(kept.entries),
+      query: { model: model.id, format: "csv" },
+    });
   const strip = h("div.strip", { role: "group", "aria-label": "Images" });
   const csv = button("Download CSV", saveCsv, "plain", { hidden: true });
   const detail = h("div");
 
   function explain(findEntry) {
-    load(detail, async () => {
-      const entry = await findEntry();
-      const ask = async (runnerUp) => {
-        const [prediction] = await classify([entry], { terms: TERMS, graphs: true, preview: true, runner_up: runnerUp });
-        if (prediction.error) throw new Error(`${entry.name}: ${prediction.error}`);
-        return { ...prediction, trained_on: prediction.trained_on || entry.split === "train" };
-      };
-      return explanation({ dataset, model, codes }, await ask(false), ask);
-    }, "Classifying…");
+    load(
+      detail,
+      async () => {
+        const entry = await findEntry();
+        const ask = async (runnerUp) => {
+          const [prediction] = await classify([entry], {
+            terms: TERMS,
+            graphs: true,
+            preview: true,
+            runner_up: runnerUp,
+          });
+          if (prediction.error) throw new Error(`${entry.name}: ${prediction.error}`);
+          return prediction;
+        };
+        return explanation({ dataset, model, codes }, await ask(false), ask);
+      },
+      "Classifying…",
+    );
+  }
+
+  function showStored(id) {
+    mark(id);
+    explain(() => storedEntry(dataset, id));
+  }
+
+  function showDropped(place) {
+    mark(place);
+    explain(() => kept.entries[place]);
   }
 
   function chooseStored(id) {
     remember({ image: id });
-    mark(id);
-    explain(() => storedEntry(dataset, id));
+    showStored(id);
   }
 
   function chooseDropped(place) {
     kept.chosen = place;
     remember({ image: null });
-    mark(place);
-    explain(async () => kept.entries[place]);
+    showDropped(place);
   }
 
   function mark(key) {
     for (const chip of strip.children) chip.ariaPressed = String(chip.dataset.key === String(key));
   }
 
-  function showDropped() {
-    const chips = kept.entries.map((entry, place) => chip(place, localPicture(entry), entry.name, () => chooseDropped(place)));
+  function listDropped() {
+    const chips = kept.entries.map((entry, place) =>
+      chip(place, localPicture(entry), entry.name, () => chooseDropped(place)),
+    );
     fill(strip, chips);
     csv.hidden = false;
-    labelAll(kept.entries, chips, model, classify, strip);
+    attempt(() => labelAll(chips, model, classify));
   }
 
   function receive(entries) {
-    if (entries.length > MAX_FILES) notify(`Only the first ${count(MAX_FILES, "file")} are classified.`, "bad");
-    for (const entry of kept.entries) URL.revokeObjectURL(entry.address);
-    kept.entries = entries.slice(0, MAX_FILES);
-    showDropped();
+    if (entries.length > MAX_FILES)
+      notify(`Only the first ${count(MAX_FILES, "file")} are classified.`, "bad");
+    for (const entry of kept.entries) release(entry.address);
+    kept.entries = entries.slice(0, MAX_FILES).map((entry) => ({ ...entry, answers: new Map() }));
+    listDropped();
     chooseDropped(0);
   }
 
   if (kept.entries.length) {
-    showDropped();
+    listDropped();
   } else {
     const stored = await suggestions(dataset);
     const thumbnail = (image) => picture(picturePath(dataset.name, image.id, { side: 128 }));
-    fill(strip, stored.map((image) => chip(image.id, thumbnail(image), image.name, () => chooseStored(image.id))));
+    fill(
+      strip,
+      stored.map((image) =>
+        chip(image.id, thumbnail(image), image.name, () => chooseStored(image.id)),
+      ),
+    );
   }
-  const chosen = parameters.image ?? (kept.entries.length ? null : strip.firstChild?.dataset.key);
-  if (chosen) {
-    mark(chosen);
-    explain(() => storedEntry(dataset, chosen));
-  } else if (kept.entries.length) {
-    mark(kept.chosen);
-    explain(async () => kept.entries[kept.chosen]);
-  }
+  if (parameters.image) showStored(parameters.image);
+  else if (kept.entries.length) showDropped(kept.chosen);
+  else if (strip.firstChild) showStored(strip.firstChild.dataset.key);
   return [
     heading("Classify", null, csv, versionPicker(models, model)),
     h("div.intake", dropzone("Drop images here. They are not stored.", receive), strip),
@@ -106,30 +130,35 @@ function chip(key, thumbnail, name, choose) {
 /** Browsers cannot show every format that the service reads, so the frame may stay blank. */
 function localPicture(entry) {
   entry.address ??= URL.createObjectURL(entry.file);
-  const image = h("img", { loading: "lazy", src: entry.address, alt: "", onerror: () => image.remove() });
+  const image = h("img", {
+    loading: "lazy",
+    src: entry.address,
+    alt: "",
+    onerror: () => image.remove(),
+  });
   return h("span.picture", image);
 }
 
-/** Caption each chip with its label, a few at a time, for as long as the chips are on the page. */
-async function labelAll(entries, chips, model, classify, strip) {
-  for (let start = 0; start < entries.length; start += BATCH) {
-    if (start > 0 && !strip.contains(chips[0])) return;
-    const batch = entries.slice(start, start + BATCH);
-    const fresh = batch.filter((entry) => entry.model !== model.id);
-    try {
-      const answers = fresh.length ? await classify(fresh, { terms: 0 }) : [];
-      fresh.forEach((entry, place) => Object.assign(entry, { model: model.id, answer: answers[place] }));
-    } catch (error) {
-      return notify(error.message, "bad");
-    }
-    batch.forEach(({ answer }, place) => chips[start + place].lastChild.replaceWith(...caption(answer)));
-    if (fresh.length && !strip.isConnected && start > 0) return;
+/** Caption each chip with its label, a few at a time, until other chips take their place. */
+async function labelAll(chips, model, classify) {
+  kept.chips = chips;
+  for (let start = 0; start < chips.length && kept.chips === chips; start += BATCH) {
+    const batch = kept.entries.slice(start, start + BATCH);
+    const fresh = batch.filter(({ answers }) => !answers.has(model.id));
+    const predictions = fresh.length ? await classify(fresh, { terms: 0 }) : [];
+    fresh.forEach(({ answers }, place) => answers.set(model.id, predictions[place]));
+    batch.forEach(({ answers }, place) =>
+      chips[start + place].lastChild.replaceWith(...caption(answers.get(model.id))),
+    );
   }
 }
 
 function caption({ error, label, confidence, uncertain }) {
   if (error) return [h("strong.error", "Unreadable")];
-  return [h("strong", label), uncertain ? h("small.warning", "Uncertain") : h("small", percent(confidence))];
+  return [
+    h("strong", label),
+    uncertain ? h("small.warning", "Uncertain") : h("small", percent(confidence)),
+  ];
 }
 
 /** Some stored images to try, from categories spread over the dataset, and untrained if possible. */
@@ -138,14 +167,16 @@ async function suggestions(dataset) {
   const labels = Object.keys(dataset.classes);
   const spread = labels.filter((_, place) => place % Math.ceil(labels.length / SUGGESTED) === 0);
   const limit = Math.floor(SUGGESTED / spread.length);
-  const pages = await Promise.all(spread.map((label) => get(datasetPath(dataset.name, "images"), { label, split, limit })));
+  const pages = await Promise.all(
+    spread.map((label) => get(datasetPath(dataset.name, "images"), { label, split, limit })),
+  );
   return pages.flatMap((page) => page.images);
 }
 
 async function storedEntry(dataset, id) {
   const [image, response] = await Promise.all([
     get(datasetPath(dataset.name, "images", id)),
-    request("GET", picturePath(dataset.name, id, { side: 2048 })),
+    request("GET", datasetPath(dataset.name, "images", id, "original")),
   ]);
-  return { name: image.name, split: image.split, file: await response.blob() };
+  return { name: image.name, file: await response.blob() };
 }

@@ -6,14 +6,16 @@ import { codeEditor } from "../parts/code-editor.js";
 import { chosenModel, noModel, noTopologies, versionPicker } from "../parts/versions.js";
 import { heading } from "../parts/widgets.js";
 
-const INTRODUCTION = "A code is a group of regions that look alike. Its name appears in explanations and in the graph.";
+const INTRODUCTION =
+  "A code is a group of regions that look alike. Its name appears in explanations and in the graph.";
 
 export async function codesPage(context) {
   const { dataset, models } = context;
   if (!models.length) return noModel(dataset);
   const model = chosenModel(context);
   const { codes } = await get(datasetPath(dataset.name, "models", model.id, "codes"));
-  const card = (code) => h("article.card.stack", h("h3", `Code ${code.number}`), codeEditor(dataset, model, code));
+  const card = (code) =>
+    h("article.card.stack", h("h3", `Code ${code.number}`), codeEditor(dataset, model, code));
   return [
     heading("Codes", INTRODUCTION, versionPicker(models, model)),
     codes.length ? h("div.codes", codes.map(card)) : noTopologies(dataset, model),

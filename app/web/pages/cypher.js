@@ -5,7 +5,7 @@ import { fill, h } from "../lib/dom.js";
 import { link, remember } from "../lib/route.js";
 import { resultTable } from "../parts/results.js";
 import { chosenModel, versionPicker } from "../parts/versions.js";
-import { empty, field, heading, load } from "../parts/widgets.js";
+import { empty, field, heading, load, select } from "../parts/widgets.js";
 
 const INTRODUCTION = "Ask the graph database directly. Queries can only read.";
 const FIRST_QUERY = `MATCH (:Dataset {name: $dataset})-[:HAS_IMAGE]->(i:Image)
@@ -19,7 +19,9 @@ export async function cypherPage(context) {
   const { dataset, models, parameters } = context;
   const model = chosenModel(context);
   const [guide, known] = await Promise.all([get("/cypher/guide"), knownValues(dataset, model)]);
-  const ready = guide.queries[parameters.ready - 1] ?? guide.queries.find((each) => each.parameters.includes(parameters.ready));
+  const ready =
+    guide.queries[parameters.ready - 1] ??
+    guide.queries.find((each) => each.parameters.includes(parameters.ready));
   const text = parameters.query ?? ready?.query ?? FIRST_QUERY;
   const side = guide.queries.map((each, place) => {
     const href = link(dataset.name, "cypher", { model: parameters.model, ready: place + 1 });
@@ -32,7 +34,12 @@ export async function cypherPage(context) {
       h(
         "aside.stack",
         h("nav.questions", { "aria-label": "Ready queries" }, h("h3", "Ready queries"), side),
-        h("details.schema", { open: innerWidth > 860 }, h("summary", "Schema"), guide.patterns.map((line) => h("code", line))),
+        h(
+          "details.schema",
+          { open: innerWidth > 860 },
+          h("summary", "Schema"),
+          guide.patterns.map((line) => h("code", line)),
+        ),
       ),
       editor(dataset, text, known, parameters),
     ),
@@ -58,9 +65,22 @@ async function knownValues(dataset, model) {
 }
 
 function editor(dataset, text, known, given) {
-  const area = h("textarea", { "aria-label": "Query", spellcheck: "false", autocapitalize: "off", rows: Math.min(16, text.split("\n").length + 1), oninput: listParameters }, text);
+  const area = h(
+    "textarea",
+    {
+      "aria-label": "Query",
+      spellcheck: "false",
+      autocapitalize: "off",
+      rows: Math.min(16, text.split("\n").length + 1),
+      oninput: listParameters,
+    },
+    text,
+  );
   const fields = h("div.fields");
-  const results = h("div.stack.results", empty("No results yet", "Run the query, or choose a ready one."));
+  const results = h(
+    "div.stack.results",
+    empty("No results yet", "Run the query, or choose a ready one."),
+  );
   const inputs = new Map();
   const names = () => [...new Set(area.value.replace(/^\s*\/\/.*/gm, "").match(/(?<=\$)\w+/g))];
 
@@ -68,17 +88,24 @@ function editor(dataset, text, known, given) {
     for (const name of names().filter((each) => !inputs.has(each))) {
       inputs.set(name, parameterField(name, known.get(name) ?? [], given[`$${name}`]));
     }
-    fill(fields, names().map((name) => inputs.get(name)));
+    fill(
+      fields,
+      names().map((name) => inputs.get(name)),
+    );
   }
 
   function run() {
     const texts = names().map((name) => [name, inputs.get(name).control.value]);
     const values = texts.map(([name, value]) => [name, known.has(name) ? value : typed(value)]);
     const body = { query: area.value, parameters: Object.fromEntries(values) };
-    load(results, async () => {
-      const began = performance.now();
-      return resultTable(dataset, body, await post("/cypher", body), performance.now() - began);
-    }, "Running…");
+    load(
+      results,
+      async () => {
+        const began = performance.now();
+        return resultTable(dataset, body, await post("/cypher", body), performance.now() - began);
+      },
+      "Running…",
+    );
     return texts;
   }
 
@@ -90,15 +117,31 @@ function editor(dataset, text, known, given) {
 
   listParameters();
   if (given.query || given.ready || dataset.images) run();
-  const shortcut = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && submit(event);
+  const shortcut = (event) =>
+    event.key === "Enter" && (event.ctrlKey || event.metaKey) && submit(event);
   const actions = h("div.row", h("button.primary", "Run"), h("small", "Ctrl + Enter"));
-  return h("div.stack", h("form.card.stack", { onsubmit: submit, onkeydown: shortcut }, area, fields, actions), results);
+  return h(
+    "div.stack",
+    h("form.card.stack", { onsubmit: submit, onkeydown: shortcut }, area, fields, actions),
+    results,
+  );
 }
 
 function parameterField(name, options, value) {
+  const values = options.map(([each]) => each);
+  if (["category", "other"].includes(name) && values.includes(value ?? values[0])) {
+    return field(`$${name}`, select(values, value));
+  }
   const list = `values-of-${name}`;
-  const choices = h("datalist", { id: list }, options.map(([each, hint]) => h("option", { value: each }, hint)));
-  return field(`$${name}`, [h("input", { value: value ?? options[0]?.[0], list, autocomplete: "off" }), choices]);
+  const choices = h(
+    "datalist",
+    { id: list },
+    options.map(([each, hint]) => h("option", { value: each }, hint)),
+  );
+  return field(`$${name}`, [
+    h("input", { value: value ?? values[0], list, autocomplete: "off" }),
+    choices,
+  ]);
 }
 
 /** JSON if it reads as such, so that `5` is a number and `"5"` is text. */

@@ -9,38 +9,81 @@ import { dropzone } from "../parts/dropzone.js";
 import { openImage, SPLITS } from "../parts/image-dialog.js";
 import { follow, uploadForJob } from "../parts/jobs.js";
 import { trainButton } from "../parts/training.js";
-import { button, confirmThen, empty, field, heading, load, openDialog, select } from "../parts/widgets.js";
+import {
+  attempt,
+  button,
+  confirmThen,
+  empty,
+  field,
+  heading,
+  load,
+  openDialog,
+  select,
+} from "../parts/widgets.js";
 
 const PAGE = 48;
 
 export function imagesPage({ dataset, parameters }) {
-  const splits = SPLITS.filter((split) => dataset.splits[split]).map((split) => `${number(dataset.splits[split])} ${split}`);
+  const splits = SPLITS.filter((split) => dataset.splits[split]).map(
+    (split) => `${number(dataset.splits[split])} ${split}`,
+  );
   const facts = [count(dataset.images, "image"), ...splits, `${dataset.descriptor} descriptor`];
   const add = button("Add images", () => openAdding(dataset));
   const remove = button("Delete the dataset", () => confirmDeletion(dataset), "danger");
-  const top = heading("Images", facts.join(" · "), remove, add, dataset.images > 0 && trainButton(dataset.name));
-  if (!dataset.images) return [top, empty("No images yet", "They appear here once they have been added.")];
-  return [top, h("div.sided", categories(dataset, parameters), browser(dataset, parameters))];
+  const top = heading(
+    "Images",
+    facts.join(" · "),
+    remove,
+    add,
+    dataset.images > 0 && trainButton(dataset.name),
+  );
+  if (!dataset.images)
+    return [top, empty("No images yet", "They appear here once they have been added.")];
+  const recount = async () =>
+    layout.firstChild.replaceWith(categories(await get(datasetPath(dataset.name)), parameters));
+  const layout = h(
+    "div.sided",
+    { onrelabelled: () => attempt(recount) },
+    categories(dataset, parameters),
+    browser(dataset, parameters),
+  );
+  return [top, layout];
 }
 
 function categories(dataset, { label, unlabelled }) {
   const entry = (text, total, filter, active) =>
-    h("a", { href: link(dataset.name, "images", filter), "aria-current": active && "true" }, h("span", text), h("small", number(total)));
+    h(
+      "a",
+      { href: link(dataset.name, "images", filter), "aria-current": active && "true" },
+      h("span", text),
+      h("small", number(total)),
+    );
   const total = (splits) => Object.values(splits).reduce((sum, each) => sum + each);
   return h(
     "nav.side",
     { "aria-label": "Categories" },
     entry("All", dataset.images, {}, !label && !unlabelled),
-    dataset.unlabelled > 0 && entry("Without a label", dataset.unlabelled, { unlabelled: true }, Boolean(unlabelled)),
-    Object.entries(dataset.classes).map(([name, splits]) => entry(name, total(splits), { label: name }, name === label)),
+    dataset.unlabelled > 0 &&
+      entry("Without a label", dataset.unlabelled, { unlabelled: true }, Boolean(unlabelled)),
+    Object.entries(dataset.classes).map(([name, splits]) =>
+      entry(name, total(splits), { label: name }, name === label),
+    ),
   );
 }
 
 function browser(dataset, { label, unlabelled, ...chosen }) {
-  const search = h("input", { type: "search", value: chosen.search, placeholder: "Search file names", "aria-label": "Search file names" });
+  const search = h("input", {
+    type: "search",
+    value: chosen.search,
+    placeholder: "Search file names",
+    "aria-label": "Search file names",
+  });
   const split = select([["", "All splits"], ...SPLITS], chosen.split, { "aria-label": "Split" });
   const results = h("div.stack");
-  const list = () => load(results, () => tiles(dataset, { label, unlabelled, search: search.value, split: split.value }));
+  const list = () =>
+    load(results, () =>
+      tiles(dataset, { label, unlabelled, search: search.value, split: split.value }),
+    );
   let timer;
 
   function changed() {
@@ -65,19 +108,34 @@ async function tiles(dataset, filter) {
   }
 
   await addPage();
-  return grid.childElementCount ? [grid, more] : empty("No such images", "Try another name, split or category.");
+  return grid.childElementCount
+    ? [grid, more]
+    : empty("No such images", "Try another name, split or category.");
 }
 
 function tile(dataset, image) {
   const { suggestion } = image;
-  const guess = suggestion && !suggestion.uncertain ? `${suggestion.label}? ${percent(suggestion.confidence)}` : "No label";
+  const guess =
+    suggestion && !suggestion.uncertain
+      ? `${suggestion.label}? ${percent(suggestion.confidence)}`
+      : "No label";
   const content = [
     picture(picturePath(dataset.name, image.id, { side: 256 })),
     image.label ? h("strong", image.label) : h("em", guess),
     h("small", `${image.name.split("/").pop()} · ${image.split}`),
   ];
-  const changed = (now) => (now ? element.replaceWith(tile(dataset, now)) : refresh());
-  const element = button(content, () => openImage(dataset, image.id, changed), "tile", { title: image.name });
+  const element = button(content, () => openImage(dataset, image.id, changed), "tile", {
+    title: image.name,
+  });
+
+  function changed(now) {
+    if (!now) return refresh();
+    const next = tile(dataset, now);
+    element.replaceWith(next);
+    next.focus();
+    next.dispatchEvent(new Event("relabelled", { bubbles: true }));
+  }
+
   return element;
 }
 
@@ -90,17 +148,28 @@ function openAdding(dataset) {
     form.set("label", label.value);
     form.set("split", split.value);
     dialog.close();
-    const job = await uploadForJob(`Adding images · ${dataset.name}`, datasetPath(dataset.name, "images"), form);
+    const job = await uploadForJob(
+      `Adding images · ${dataset.name}`,
+      datasetPath(dataset.name, "images"),
+      form,
+    );
     if (job) follow(job);
   }
 
   const options = h("div.fields", field("Label", label), field("Split", split));
-  const dialog = openDialog("Add images", h("div.stack", options, dropzone("Drop images, folders or a zip here", add)));
+  const dialog = openDialog(
+    "Add images",
+    h("div.stack", options, dropzone("Drop images, folders or a zip here", add)),
+  );
 }
 
 function confirmDeletion({ name, images }) {
-  confirmThen("Delete the dataset?", `'${name}' goes for good, with its ${count(images, "image")} and all its models.`, async () => {
-    await send("DELETE", datasetPath(name));
-    go("#/");
-  });
+  confirmThen(
+    "Delete the dataset?",
+    `'${name}' goes for good, with its ${count(images, "image")} and all its models.`,
+    async () => {
+      await send("DELETE", datasetPath(name));
+      go("#/");
+    },
+  );
 }

@@ -11,17 +11,28 @@ import { trainButton } from "../parts/training.js";
 import { chosenModel, noModel } from "../parts/versions.js";
 import { badge, bar, button, confirmThen, heading, load, notify, table } from "../parts/widgets.js";
 
-const INTRODUCTION = "Every training makes a version. The published one answers requests that name none.";
-const COLUMNS = ["Version", "Method", "Mean per-class accuracy", ["Images", "numeric"], "Trained", "Actions"];
+const INTRODUCTION =
+  "Every training makes a version. The published one answers requests that name none.";
+const COLUMNS = [
+  "Version",
+  "Method",
+  "Mean per-class accuracy",
+  ["Images", "numeric"],
+  "Trained",
+  "Actions",
+];
 
 export function modelsPage(context) {
   const { dataset, models } = context;
-  const importing = chooser("Import", (entries) => importModel(dataset, entries), { accept: ".topolens" });
+  const importing = chooser("Import", (entries) => importModel(dataset, entries), {
+    accept: ".topolens",
+  });
   if (!models.length) return [heading("Models", INTRODUCTION, importing), noModel(dataset)];
   const chosen = chosenModel(context);
   const earlier = models.filter((model) => model.publication && !model.published);
   const [previous] = earlier.sort((a, b) => b.publication - a.publication);
-  const rollBack = previous && button(`Roll back to v${previous.version}`, () => publish(dataset, "rollback"));
+  const rollBack =
+    previous && button(`Roll back to v${previous.version}`, () => publish(dataset, "rollback"));
   const rows = models.map((model) => row(dataset, model, models, model === chosen));
   return [
     heading("Models", INTRODUCTION, importing, rollBack, trainButton(dataset.name)),
@@ -40,10 +51,18 @@ function row(dataset, model, models, chosen) {
     button("Export", () => download(`${model.id}.topolens`, "GET", `${path}/export`)),
     !model.published && [
       button("Publish", () => publish(dataset, "models", model.id, "publish")),
-      button("Delete", () => confirmThen("Delete this model?", `Version ${model.version} goes for good.`, remove), "danger"),
+      button(
+        "Delete",
+        () => confirmThen("Delete this model?", `Version ${model.version} goes for good.`, remove),
+        "danger",
+      ),
     ],
   ];
-  const name = h("a", { href: link(dataset.name, "models", { model: model.id }), title: model.id }, `v${model.version}`);
+  const name = h(
+    "a",
+    { href: link(dataset.name, "models", { model: model.id }), title: model.id },
+    `v${model.version}`,
+  );
   return h(
     "tr",
     { "aria-current": chosen && "true" },
@@ -72,6 +91,10 @@ async function publish(dataset, ...route) {
 }
 
 async function importModel(dataset, entries) {
-  const job = await uploadForJob("Importing a model", datasetPath(dataset.name, "models"), formOf(entries, "file"));
+  const job = await uploadForJob(
+    "Importing a model",
+    datasetPath(dataset.name, "models"),
+    formOf(entries, "file"),
+  );
   if (job) follow(job);
 }

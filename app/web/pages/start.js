@@ -7,7 +7,7 @@ import { go, link } from "../lib/route.js";
 import { chooser, dropzone } from "../parts/dropzone.js";
 import { follow, uploadForJob } from "../parts/jobs.js";
 import { train } from "../parts/training.js";
-import { attempt, badge, button, check, field, select } from "../parts/widgets.js";
+import { attempt, badge, button, check, field, notify, select } from "../parts/widgets.js";
 
 const DESCRIPTORS = [
   ["dinov2", "DINOv2 (most accurate)"],
@@ -15,7 +15,10 @@ const DESCRIPTORS = [
 ];
 const STEPS = [
   ["Regions", "Each image is cut into regions, and those that touch are linked in a graph."],
-  ["Topologies", "Small arrangements of regions that recur within a category are mined from the graphs."],
+  [
+    "Topologies",
+    "Small arrangements of regions that recur within a category are mined from the graphs.",
+  ],
   ["Reasons", "Every label comes with the regions and arrangements that add up to its score."],
 ];
 
@@ -27,7 +30,8 @@ export function startPage(datasets) {
       h("h1", "Sort scenes, and see why"),
       h("p", "Topolens learns categories from your labelled images and shows its reasons."),
     ),
-    datasets.length > 0 && h("section.stack", h("h2", "Datasets"), h("div.datasets", datasets.map(datasetCard))),
+    datasets.length > 0 &&
+      h("section.stack", h("h2", "Datasets"), h("div.datasets", datasets.map(datasetCard))),
     h("div.start", ownImages(taken), sample(taken)),
   ];
 }
@@ -37,7 +41,10 @@ function datasetCard({ name, images, classes, published }) {
     "a.card.dataset",
     { href: link(name, published ? "classify" : "images") },
     h("h3", name),
-    h("span.quiet", `${count(images, "image")} · ${count(Object.keys(classes).length, "category", "categories")}`),
+    h(
+      "span.quiet",
+      `${count(images, "image")} · ${count(Object.keys(classes).length, "category", "categories")}`,
+    ),
     published ? badge("Model published", "good") : badge("No model yet"),
   );
 }
@@ -45,13 +52,20 @@ function datasetCard({ name, images, classes, published }) {
 function sample(taken) {
   async function start() {
     const name = freeName("sample", taken);
+    notify("Drawing the sample's maps…");
     begin(await post(datasetPath(name, "sample")), true);
   }
   return h(
     "section.card.stack",
     h("h2", "Try the sample"),
-    h("p.quiet", "Generated maps that all hold the same five parts. Only what the village touches tells them apart."),
-    h("ol.steps", STEPS.map(([title, text]) => h("li", h("strong", title), h("span.quiet", text)))),
+    h(
+      "p.quiet",
+      "Generated maps that all hold the same five parts. Only what the village touches tells them apart.",
+    ),
+    h(
+      "ol.steps",
+      STEPS.map(([title, text]) => h("li", h("strong", title), h("span.quiet", text))),
+    ),
     button("Load the sample and train", start, "primary"),
   );
 }
@@ -66,23 +80,38 @@ function ownImages(taken) {
     const dataset = nameFor(entries);
     const form = formOf(entries);
     form.set("descriptor", descriptor.value);
-    const job = await uploadForJob(`Adding images · ${dataset}`, datasetPath(dataset, "images"), form);
+    const job = await uploadForJob(
+      `Adding images · ${dataset}`,
+      datasetPath(dataset, "images"),
+      form,
+    );
     if (job) begin(job, thenTrain.control.checked);
   }
 
   async function addModel(entries) {
     const dataset = nameFor(entries);
-    const job = await uploadForJob("Importing a model", datasetPath(dataset, "models"), formOf(entries, "file"));
+    const job = await uploadForJob(
+      "Importing a model",
+      datasetPath(dataset, "models"),
+      formOf(entries, "file"),
+    );
     if (job) begin(job, false, "models");
   }
 
   return h(
     "section.card.stack",
     h("h2", "Use your own images"),
-    h("p.quiet", "One folder per category, with ten or more images in each. Folders named train and test may hold them."),
+    h(
+      "p.quiet",
+      "One folder per category, with ten or more images in each. Folders named train and test may hold them.",
+    ),
     h("div.fields", field("Dataset name", name), field("Region descriptor", descriptor)),
     dropzone("Drop a folder or a zip here", addImages),
-    h("div.row.spread", thenTrain, chooser("Import a model instead", addModel, { accept: ".topolens" })),
+    h(
+      "div.row.spread",
+      thenTrain,
+      chooser("Import a model instead", addModel, { accept: ".topolens" }),
+    ),
   );
 }
 

@@ -13,7 +13,9 @@ import { bar, button, check, figure, heading, openDialog, paged } from "../parts
 
 const PAGE = 12;
 const COMMONEST = 3;
-const INTRODUCTION = "Arrangements of touching regions that mark a category. Click a vertex to name its code.";
+const EXAMPLES = 3;
+const INTRODUCTION =
+  "Arrangements of touching regions that mark a category. Click a vertex to name its code.";
 
 // By model, the ids of the topologies ticked for exclusion.
 const exclusions = new Map();
@@ -23,24 +25,43 @@ export async function topologiesPage(context) {
   if (!models.length) return noModel(dataset);
   const model = chosenModel(context);
   const path = datasetPath(dataset.name, "models", model.id);
-  const [{ topologies }, { codes }] = await Promise.all([get(`${path}/topologies`), get(`${path}/codes`)]);
+  const [{ topologies }, { codes }] = await Promise.all([
+    get(`${path}/topologies`),
+    get(`${path}/codes`),
+  ]);
   const top = heading("Topologies", INTRODUCTION, versionPicker(models, model));
   if (!topologies.length) return [top, noTopologies(dataset, model)];
 
   const groups = Map.groupBy(topologies, (topology) => topology.category);
   const wanted = topologies.find((topology) => topology.id === parameters.topology);
-  const category = wanted?.category ?? (groups.has(parameters.category) ? parameters.category : topologies[0].category);
+  const category =
+    wanted?.category ??
+    (groups.has(parameters.category) ? parameters.category : topologies[0].category);
   const shown = groups.get(category).toSorted((a, b) => (b === wanted) - (a === wanted));
   const side = [...groups].map(([name, members]) => {
     const href = link(dataset.name, "topologies", { model: parameters.model, category: name });
-    return h("a", { href, "aria-current": name === category && "true" }, h("span", name), h("small", members.length));
+    return h(
+      "a",
+      { href, "aria-current": name === category && "true" },
+      h("span", name),
+      h("small", members.length),
+    );
   });
   const exclusion = exclusionBar(dataset, model);
   const gallery = h("div.gallery");
-  const more = paged(gallery, shown, (each) => card({ dataset, model, codes, exclusion }, each, each === wanted), PAGE);
+  const more = paged(
+    gallery,
+    shown,
+    (each) => card({ dataset, model, codes, exclusion }, each, each === wanted),
+    PAGE,
+  );
   return [
     top,
-    h("div.sided", h("nav.side", { "aria-label": "Categories" }, side), h("div.stack", gallery, more)),
+    h(
+      "div.sided",
+      h("nav.side", { "aria-label": "Categories" }, side),
+      h("div.stack", gallery, more),
+    ),
     exclusion.element,
   ];
 }
@@ -58,11 +79,20 @@ function card({ dataset, model, codes, exclusion }, topology, wanted) {
     h(
       "dl.figures",
       figure("Weight", topology.weight.toFixed(2), "How strongly it counts for this category"),
-      figure("Discrimination", `${topology.discrimination.toFixed(1)}×`, "How many times likelier it makes this category"),
+      figure(
+        "Discrimination",
+        `${topology.discrimination.toFixed(1)}×`,
+        "How many times likelier it makes this category",
+      ),
       figure("Support", number(topology.support), "Training images that contain it"),
     ),
-    supports(topology),
-    h("div.examples", topology.examples.map((example) => exampleButton(dataset, example))),
+    supports(dataset, topology),
+    h(
+      "div.examples",
+      topology.examples
+        .slice(0, EXAMPLES)
+        .map((example) => exampleButton(dataset, example, topology.edges)),
+    ),
     h(
       "div.row.spread",
       h(
@@ -75,10 +105,17 @@ function card({ dataset, model, codes, exclusion }, topology, wanted) {
   );
 }
 
-function supports(topology) {
+/** A full bar is all of a category's training images. */
+function supports(dataset, topology) {
   const ranked = Object.entries(topology.supports).sort((a, b) => b[1] - a[1]);
   const row = ([name, images]) =>
-    h("li", { class: name !== topology.category && "other" }, h("span", name), bar(images / ranked[0][1]), h("span", number(images)));
+    h(
+      "li",
+      { class: name !== topology.category && "other" },
+      h("span", name),
+      bar(Math.min(1, images / (dataset.classes[name]?.train ?? ranked[0][1]))),
+      h("span", number(images)),
+    );
   const others = ranked.slice(COMMONEST);
   if (others.length < 2) return h("div.supports", h("ul.bars", ranked.map(row)));
   return h(
@@ -108,7 +145,10 @@ function exclusionBar(dataset, model) {
     element.hidden = !ids.size;
     fill(
       element,
-      h("span", `${count(ids.size, "topology", "topologies")} to exclude. The codes and their names are kept.`),
+      h(
+        "span",
+        `${count(ids.size, "topology", "topologies")} to exclude. The codes and their names are kept.`,
+      ),
       h("div.row", button("Clear", clear), button("Retrain without them", retrain, "primary")),
     );
   }
@@ -120,8 +160,11 @@ function exclusionBar(dataset, model) {
   }
 
   async function retrain() {
-    // An imported model's descriptor may not be the dataset's; the service then says so.
-    await train(dataset.name, { method: model.method, parameters: model.parameters, without: [...ids] });
+    await train(dataset.name, {
+      method: model.method,
+      parameters: model.parameters,
+      without: [...ids],
+    });
     clear();
   }
 

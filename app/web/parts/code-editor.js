@@ -8,7 +8,11 @@ import { button, form, notify } from "./widgets.js";
 
 export function codeEditor(dataset, model, code, onNamed = () => {}) {
   const path = datasetPath(dataset.name, "models", model.id, "codes", code.number);
-  const input = h("input", { value: code.name, placeholder: "Give it a name", "aria-label": `Name of code ${code.number}` });
+  const input = h("input", {
+    value: code.name,
+    placeholder: "Give it a name",
+    "aria-label": `Name of code ${code.number}`,
+  });
   const crops = code.examples.map((example, rank) =>
     button(crop(dataset.name, code, rank), () => openImage(dataset, example.image), "thumb", {
       "aria-label": "Open this training image",
@@ -19,7 +23,11 @@ export function codeEditor(dataset, model, code, onNamed = () => {}) {
 
   async function save() {
     code.name = (await send("PATCH", path, { body: { name: input.value || null } })).name;
-    notify(code.name ? `Code ${code.number} is now '${code.name}'.` : `Code ${code.number} has no name now.`);
+    notify(
+      code.name
+        ? `Code ${code.number} is now '${code.name}'.`
+        : `Code ${code.number} has no name now.`,
+    );
     onNamed();
   }
 

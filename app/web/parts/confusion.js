@@ -21,7 +21,14 @@ export function confusion(dataset, report, split) {
   const fits = report.labels.length <= LARGEST_MATRIX;
   return h(
     "section.card.stack",
-    h("div", h("h3", "Confusion"), h("p.quiet", `${fits ? "Rows are labels and columns are predictions. " : ""}Open a cell to check its images.`)),
+    h(
+      "div",
+      h("h3", "Confusion"),
+      h(
+        "p.quiet",
+        `${fits ? "Rows are labels and columns are predictions. " : ""}Open a cell to check its images.`,
+      ),
+    ),
     fits ? matrix(report, open) : commonest(report, open),
   );
 }
@@ -33,45 +40,97 @@ function matrix({ labels, confusion: rows }, open) {
       if (!total) return h("td");
       const name = `${labels[row]} taken for ${labels[column]}: ${count(total, "image")}`;
       const attributes = { "--share": Math.sqrt(total / all), "aria-label": name, title: name };
-      return h("td", button(total, () => open(labels[row], labels[column], total), row === column ? "hit" : "miss", attributes));
+      return h(
+        "td",
+        button(
+          total,
+          () => open(labels[row], labels[column], total),
+          row === column ? "hit" : "miss",
+          attributes,
+        ),
+      );
     };
-    return h("tr", h("th", { scope: "row", title: labels[row] }, h("span", labels[row])), counts.map(cell));
+    return h(
+      "tr",
+      h("th", { scope: "row", title: labels[row] }, h("span", labels[row])),
+      counts.map(cell),
+    );
   };
   const heads = labels.map((label) => h("th", { scope: "col", title: label }, h("span", label)));
   const size = `${Math.max(22, Math.min(64, Math.floor(440 / labels.length)))}px`;
-  return h("div.scroll", h("table.matrix", { "--cell": size }, h("thead", h("tr", h("td"), heads)), h("tbody", rows.map(line))));
+  return h(
+    "div.scroll",
+    h(
+      "table.matrix",
+      { "--cell": size },
+      h("thead", h("tr", h("td"), heads)),
+      h("tbody", rows.map(line)),
+    ),
+  );
 }
 
 /** Too many categories for a matrix: its fullest wrong cells as a list. */
 function commonest({ labels, confusion: rows }, open) {
   const cells = rows
-    .flatMap((counts, row) => counts.flatMap((total, column) => (total && row !== column ? [[labels[row], labels[column], total]] : [])))
+    .flatMap((counts, row) =>
+      counts.flatMap((total, column) =>
+        total && row !== column ? [[labels[row], labels[column], total]] : [],
+      ),
+    )
     .sort((a, b) => b[2] - a[2]);
   const list = h("ul.remarks");
   const item = ([label, predicted, total]) =>
-    h("li", button(`${label} taken for ${predicted}: ${count(total, "image")}`, () => open(label, predicted, total), "link"));
+    h(
+      "li",
+      button(
+        `${label} taken for ${predicted}: ${count(total, "image")}`,
+        () => open(label, predicted, total),
+        "link",
+      ),
+    );
   return [list, paged(list, cells, item, PAGE)];
 }
 
 async function cellImages(dataset, report, split, { label, predicted, total }) {
-  let outcomes = report.mistakes.filter((each) => each.label === label && each.predicted === predicted);
+  let outcomes = report.mistakes.filter(
+    (each) => each.label === label && each.predicted === predicted,
+  );
   if (label === predicted) {
     // A report lists only its mistakes, so the rest of the category is what it got right.
     const wrong = new Set(report.mistakes.map((each) => each.image));
-    const { images } = await get(datasetPath(dataset.name, "images"), { label, split, limit: CORRECT_IMAGES });
-    outcomes = images.filter((image) => !wrong.has(image.id)).map((image) => ({ image: image.id, file: image.name, label }));
+    const { images } = await get(datasetPath(dataset.name, "images"), {
+      label,
+      split,
+      limit: CORRECT_IMAGES,
+    });
+    outcomes = images
+      .filter((image) => !wrong.has(image.id))
+      .map((image) => ({ image: image.id, file: image.name, label }));
   }
   const labels = [...new Set([...report.labels, ...Object.keys(dataset.classes)])];
   const grid = h("div.tiles.large");
-  const more = paged(grid, outcomes.filter((each) => each.image), (each) => correctable(dataset, labels, each), PAGE);
+  const more = paged(
+    grid,
+    outcomes.filter((each) => each.image),
+    (each) => correctable(dataset, labels, each),
+    PAGE,
+  );
   const listed = outcomes.length < total ? `${outcomes.length} of ${total} are listed. ` : "";
-  return [h("p.quiet", `${listed}A corrected label is saved at once, and the next training uses it.`), grid, more];
+  return [
+    h("p.quiet", `${listed}A corrected label is saved at once, and the next training uses it.`),
+    grid,
+    more,
+  ];
 }
 
 function correctable(dataset, labels, { image, file, label, confidence }) {
   const path = datasetPath(dataset.name, "images", image);
   const status = h("small", { role: "status" }, confidence ? `${percent(confidence)} sure` : "");
-  const picker = select(labels, label, { "aria-label": `Label of ${file}`, disabled: true, onchange: save });
+  const picker = select(labels, label, {
+    "aria-label": `Label of ${file}`,
+    disabled: true,
+    onchange: save,
+  });
   let saved = label;
 
   async function save() {
@@ -87,10 +146,17 @@ function correctable(dataset, labels, { image, file, label, confidence }) {
   }
 
   const href = link(dataset.name, "classify", { image });
-  const thumbnail = h("a", { href, title: "Classify it and see why" }, picture(picturePath(dataset.name, image, { side: 384 }), file));
+  const thumbnail = h(
+    "a",
+    { href, title: "Classify it and see why" },
+    picture(picturePath(dataset.name, image, { side: 384 }), file),
+  );
   // The label may have been corrected since the report was made.
-  return whenVisible(h("div.tile", thumbnail, h("small", { title: file }, file), picker, status), async () => {
-    picker.value = saved = (await get(path)).label;
-    picker.disabled = false;
-  });
+  return whenVisible(
+    h("div.tile", thumbnail, h("small", { title: file }, file), picker, status),
+    async () => {
+      picker.value = saved = (await get(path)).label;
+      picker.disabled = false;
+    },
+  );
 }

@@ -5,7 +5,9 @@ import { attempt, button } from "./widgets.js";
 
 export function dropzone(text, onFiles) {
   const take = async (found) => {
-    const entries = (await found).filter(({ name }) => !name.split("/").some((part) => part.startsWith(".")));
+    const entries = (await found).filter(
+      ({ name }) => !name.split("/").some((part) => part.startsWith(".")),
+    );
     if (!entries.length) throw new Error("There are no files in that.");
     await onFiles(entries);
   };
@@ -33,7 +35,10 @@ export function dropzone(text, onFiles) {
 export function chooser(text, onFiles, attributes) {
   const input = h("input", { type: "file", hidden: true, onchange: chosen, ...attributes });
   function chosen() {
-    const entries = [...input.files].map((file) => ({ name: file.webkitRelativePath || file.name, file }));
+    const entries = [...input.files].map((file) => ({
+      name: file.webkitRelativePath || file.name,
+      file,
+    }));
     input.value = "";
     if (entries.length) attempt(() => onFiles(entries));
   }
@@ -50,11 +55,12 @@ async function dropped(transfer) {
 }
 
 async function walk(entry) {
-  if (entry.isFile) return { name: entry.fullPath.slice(1), file: await new Promise(entry.file.bind(entry)) };
+  if (entry.isFile)
+    return { name: entry.fullPath.slice(1), file: await new Promise(entry.file.bind(entry)) };
   const reader = entry.createReader();
   const found = [];
   // A reader hands over about a hundred entries at a time.
-  for (let batch; (batch = await new Promise(reader.readEntries.bind(reader))).length; ) {
+  for (let batch; (batch = await new Promise(reader.readEntries.bind(reader))).length;) {
     found.push(await Promise.all(batch.map(walk)));
   }
   return found.flat(2);

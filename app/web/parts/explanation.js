@@ -14,7 +14,10 @@ const LIKELIEST = 3;
 export function explanation(context, prediction, ask) {
   const ranked = Object.entries(prediction.probabilities).sort((a, b) => b[1] - a[1]);
   const runnerUp = ranked.find(([label]) => label !== prediction.label)[0];
-  const versus = check(`Why not ${runnerUp}?`, { role: "switch", onchange: () => attempt(switched) });
+  const versus = check(`Why not ${runnerUp}?`, {
+    role: "switch",
+    onchange: () => attempt(switched),
+  });
   const view = viewer(prediction);
   const sheet = h("div");
   const alike = h("section.alike.stack", { "aria-label": "Training images" });
@@ -57,15 +60,29 @@ export function explanation(context, prediction, ask) {
 }
 
 function verdict({ file, label, uncertain, trained_on: trainedOn }, ranked) {
-  const rows = (pairs) => h("ul.bars", pairs.map(([name, share]) => h("li", h("span", name), bar(share), h("span", percent(share)))));
+  const rows = (pairs) =>
+    h(
+      "ul.bars",
+      pairs.map(([name, share]) => h("li", h("span", name), bar(share), h("span", percent(share)))),
+    );
   const others = ranked.slice(LIKELIEST);
   return h(
     "section.card.verdict",
-    h("div.row", h("h2", label), uncertain && badge("Uncertain", "warning"), trainedOn && badge("Training image")),
+    h(
+      "div.row",
+      h("h2", label),
+      uncertain && badge("Uncertain", "warning"),
+      trainedOn && badge("Training image"),
+    ),
     h("p.quiet", file),
-    uncertain && h("p.warning", "This is unlike anything the model was trained on, so the label may mean little."),
+    uncertain &&
+      h(
+        "p.warning",
+        "This is unlike anything the model was trained on, so the label may mean little.",
+      ),
     rows(ranked.slice(0, others.length > 1 ? LIKELIEST : undefined)),
-    others.length > 1 && h("details", h("summary", `${others.length} more categories`), rows(others)),
+    others.length > 1 &&
+      h("details", h("summary", `${others.length} more categories`), rows(others)),
   );
 }
 
@@ -73,9 +90,19 @@ const examplesOf = (term) => [...term.alike, term.example].filter(Boolean);
 
 function alikePanel({ dataset, model }, term) {
   const address = link(dataset.name, "topologies", { model: model.id, topology: term.topology });
+  const position = (point) =>
+    term.regions.findIndex(({ centre }) => String(centre) === String(point));
+  const edges = term.topology ? term.lines.map((line) => line.map(position)) : [];
   return [
-    h("div", h("h3", term.topology ? "Most alike in training" : "The training image"), h("p.quiet", termTitle(term))),
-    h("div.examples", examplesOf(term).map((example) => exampleButton(dataset, example))),
+    h(
+      "div",
+      h("h3", term.topology ? "Most alike in training" : "The training image"),
+      h("p.quiet", termTitle(term)),
+    ),
+    h(
+      "div.examples",
+      examplesOf(term).map((example) => exampleButton(dataset, example, edges)),
+    ),
     term.topology && h("a", { href: address }, "Open this topology"),
   ];
 }

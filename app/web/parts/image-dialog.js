@@ -19,22 +19,31 @@ export function openImage(dataset, id, onChange = () => {}) {
   };
   const body = load(h("div.image-dialog"), async () => {
     const image = await get(path);
-    return [picture(picturePath(dataset.name, id, { side: 1024 }), image.name), editor(dataset, image, path, finish)];
+    return [
+      picture(picturePath(dataset.name, id, { side: 1024 }), image.name),
+      editor(dataset, image, path, finish),
+    ];
   });
   const dialog = openDialog("Image", body, "wide");
 }
 
 /** An example's picture, which opens its image. */
-export function exampleButton(dataset, example) {
+export function exampleButton(dataset, example, edges) {
   const attributes = { "aria-label": "Open this training image", disabled: !example.image };
-  return button(examplePicture(dataset.name, example), () => openImage(dataset, example.image), "thumb", attributes);
+  return button(
+    examplePicture(dataset.name, example, edges),
+    () => openImage(dataset, example.image),
+    "thumb",
+    attributes,
+  );
 }
 
 function editor(dataset, image, path, finish) {
   const { suggestion } = image;
   const label = h("input", { value: image.label ?? suggestion?.label, list: "known-labels" });
   const split = select(SPLITS, image.split);
-  const hint = suggestion && `Suggested by the published model, with ${percent(suggestion.confidence)}.`;
+  const hint =
+    suggestion && `Suggested by the published model, with ${percent(suggestion.confidence)}.`;
   const similar = link(dataset.name, "cypher", { ready: "image", $image: image.id });
 
   async function save() {
@@ -51,14 +60,22 @@ function editor(dataset, image, path, finish) {
     save,
     h("div", h("h3", image.name), h("p.quiet", `${image.width} × ${image.height} pixels`)),
     field("Label", label, hint),
-    h("datalist", { id: "known-labels" }, Object.keys(dataset.classes).map((value) => h("option", { value }))),
+    h(
+      "datalist",
+      { id: "known-labels" },
+      Object.keys(dataset.classes).map((value) => h("option", { value })),
+    ),
     field("Split", split),
     h(
       "div.row",
       h("button.primary", "Save"),
       button("Delete", () => confirmThen("Delete this image?", image.name, remove), "danger"),
     ),
-    h("a", { href: link(dataset.name, "classify", { image: image.id }) }, "Classify it and see why"),
+    h(
+      "a",
+      { href: link(dataset.name, "classify", { image: image.id }) },
+      "Classify it and see why",
+    ),
     image.split === "train" && h("a", { href: similar }, "Find images that share its topologies"),
   );
 }

@@ -3,12 +3,17 @@
 import { get, post, upload } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { count, percent, sentence } from "../lib/format.js";
-import { link } from "../lib/route.js";
+import { link, refresh } from "../lib/route.js";
 import { button, paged } from "./widgets.js";
 
 const POLL_MS = 400;
 const RETRY_MS = 3000;
-const TITLES = { ingest: "Adding images", train: "Training", evaluate: "Evaluating", import: "Importing a model" };
+const TITLES = {
+  ingest: "Adding images",
+  train: "Training",
+  evaluate: "Evaluating",
+  import: "Importing a model",
+};
 
 const tray = document.getElementById("jobs");
 const isActive = (job) => job.status === "queued" || job.status === "running";
@@ -16,7 +21,9 @@ const isActive = (job) => job.status === "queued" || job.status === "running";
 /** Pick up the jobs that are under way, and the newest one if it failed. */
 export async function resumeJobs() {
   const { jobs } = await get("/jobs");
-  const unfinished = jobs.filter((job, place) => isActive(job) || (place === 0 && job.status === "failed"));
+  const unfinished = jobs.filter(
+    (job, place) => isActive(job) || (place === 0 && job.status === "failed"),
+  );
   for (const job of unfinished.reverse()) follow(job);
 }
 
@@ -25,7 +32,10 @@ export async function follow(job) {
   const title = `${TITLES[job.kind]} · ${job.dataset}`;
   const { card, update } = progressCard(title, () => post(`/jobs/${job.id}/cancel`));
   while (isActive(job)) {
-    update(job.status === "queued" ? "waiting for another job" : (job.stage ?? "starting"), job.progress);
+    update(
+      job.status === "queued" ? "waiting for another job" : (job.stage ?? "starting"),
+      job.progress,
+    );
     await pause(POLL_MS);
     try {
       job = await get(`/jobs/${job.id}`);
@@ -55,7 +65,11 @@ export async function uploadForJob(title, path, form) {
 function progressCard(title, cancel) {
   const stage = h("span.quiet", { role: "status" });
   const meter = h("progress", { "aria-label": title });
-  const card = h("article.job", h("div", h("strong", title), stage, meter), button("Cancel", cancel));
+  const card = h(
+    "article.job",
+    h("div", h("strong", title), stage, meter),
+    button("Cancel", cancel),
+  );
   tray.append(card);
   function update(text, share) {
     if (stage.textContent !== sentence(text)) stage.textContent = sentence(text);
@@ -85,16 +99,21 @@ function showOutcome(card, title, job) {
 
 function outcome({ status, kind, dataset, result, error, id }) {
   if (status === "failed") return h("span", `Failed. ${error}`);
-  if (status === "cancelled") return h("span", kind === "ingest" ? "Cancelled. Images stored so far stay." : "Cancelled.");
+  if (status === "cancelled")
+    return h("span", kind === "ingest" ? "Cancelled. Images stored so far stay." : "Cancelled.");
   if (kind === "ingest") return ingested(result);
   const score = `${percent(result.balanced_accuracy)} mean per-class accuracy`;
   if (kind === "evaluate") {
     const report = link(dataset, "models", { model: result.model, evaluation: id });
-    return [h("span", `${score} on ${count(result.images, "image")}.`), h("a", { href: report }, "See the report")];
+    return [
+      h("span", `${score} on ${count(result.images, "image")}.`),
+      h("a", { href: report }, "See the report"),
+    ];
   }
+  const href = link(dataset, "classify", { model: !result.published && result.id });
   return [
     h("span", `Version ${result.version} has ${score}. ${result.publication_reason}`),
-    h("a", { href: link(dataset, "classify", { model: !result.published && result.id }) }, "Try it"),
+    h("a", { href, onclick: () => location.hash === href && refresh() }, "Try it"),
   ];
 }
 
@@ -104,7 +123,10 @@ function ingested({ added, duplicates, unlabelled, skipped, conflicts, merged_la
     unlabelled && `${unlabelled} without a label`,
     duplicates && count(duplicates, "duplicate"),
   ];
-  const mergers = Object.entries(merged).map(([file, label]) => ({ file, reason: `Merged into '${label}'.` }));
+  const mergers = Object.entries(merged).map(([file, label]) => ({
+    file,
+    reason: `Merged into '${label}'.`,
+  }));
   return [
     h("span", `${facts.filter(Boolean).join(", ")}.`),
     remarks(count(skipped.length, "skipped file"), skipped),

@@ -13,15 +13,23 @@ import { bar, button, figure, load, select, table } from "./widgets.js";
 
 export async function modelReport({ dataset, models, parameters }, { id }) {
   const model = await get(datasetPath(dataset.name, "models", id));
-  const evaluation = parameters.evaluation && (await get(`/jobs/${encodeURIComponent(parameters.evaluation)}`)).result;
+  const evaluation =
+    parameters.evaluation &&
+    (await get(`/jobs/${encodeURIComponent(parameters.evaluation)}`)).result;
   const tested = evaluation?.model === id;
   const report = tested ? evaluation : model.report;
   const split = tested ? "test" : "train";
   const leftOut = (tested ? evaluation : model).left_out;
   const rivals = tested ? [] : models.filter((other) => other.id !== id);
-  const source = tested ? "Scored on the test split." : "Scored on training images, each by a model that had not seen it.";
+  const source = tested
+    ? "Scored on the test split."
+    : "Scored on training images, each by a model that had not seen it.";
   const switcher = tested
-    ? h("a.button", { href: link(dataset.name, "models", { model: id }) }, "Back to the training report")
+    ? h(
+        "a.button",
+        { href: link(dataset.name, "models", { model: id }) },
+        "Back to the training report",
+      )
     : dataset.splits.test > 0 && button("Score on the test split", () => evaluate(dataset, id));
   return [
     h("div.heading", h("div", h("h2", `Version ${model.version}`), h("p.quiet", source)), switcher),
@@ -29,13 +37,29 @@ export async function modelReport({ dataset, models, parameters }, { id }) {
       "dl.figures.large.card",
       figure("Mean per-class accuracy", percent(report.balanced_accuracy)),
       figure("Accuracy", percent(report.accuracy)),
-      figure("Calibration error", percent(report.calibration_error), "The mean gap between confidence and accuracy"),
+      figure(
+        "Calibration error",
+        percent(report.calibration_error),
+        "The mean gap between confidence and accuracy",
+      ),
       figure("Images", number(report.images)),
     ),
     remarks(`${count(leftOut.length, "image")} left out`, leftOut),
-    h("div.halves", perClass(dataset, report, rivals, parameters.versus), confusion(dataset, report, split)),
-    h("div.halves", panel("What the method reports", details(model.details)), panel("Parameters", details(model.parameters))),
-    model.pictures.length > 0 && panel("What it learned", model.pictures.map((name) => learned(dataset, id, name))),
+    h(
+      "div.halves",
+      perClass(dataset, report, rivals, parameters.versus),
+      confusion(dataset, report, split),
+    ),
+    h(
+      "div.halves",
+      panel("What the method reports", details(model.details)),
+      panel("Parameters", details(model.parameters)),
+    ),
+    model.pictures.length > 0 &&
+      panel(
+        "What it learned",
+        model.pictures.map((name) => learned(dataset, id, name)),
+      ),
   ];
 }
 
@@ -43,7 +67,11 @@ const panel = (title, content) => h("section.card.stack", h("h3", title), conten
 
 function learned(dataset, model, name) {
   const title = sentence(name.replaceAll("-", " "));
-  return h("figure.learned", h("figcaption.quiet", title), picture(datasetPath(dataset.name, "models", model, "pictures", name), title));
+  return h(
+    "figure.learned",
+    h("figcaption.quiet", title),
+    picture(datasetPath(dataset.name, "models", model, "pictures", name), title),
+  );
 }
 
 async function evaluate(dataset, model) {
@@ -63,9 +91,17 @@ function perClass(dataset, report, rivals, versus) {
       load(body, draw);
     },
   });
-  const draw = async () => classTable(report, picker.value && (await get(datasetPath(dataset.name, "models", picker.value))));
+  const draw = async () =>
+    classTable(
+      report,
+      picker.value && (await get(datasetPath(dataset.name, "models", picker.value))),
+    );
   const body = load(h("div"), draw);
-  return h("section.card.stack", h("div.row.spread", h("h3", "By category"), rivals.length > 0 && picker), body);
+  return h(
+    "section.card.stack",
+    h("div.row.spread", h("h3", "By category"), rivals.length > 0 && picker),
+    body,
+  );
 }
 
 function classTable(report, rival) {
@@ -73,7 +109,11 @@ function classTable(report, rival) {
   const change = (label, recall) => {
     if (!theirs.has(label)) return h("td.numeric.quiet", "new");
     const points = 100 * (recall - theirs.get(label).recall);
-    return h("td.numeric", { class: points > 0 ? "better" : points < 0 ? "worse" : "quiet" }, signed(points, 1));
+    return h(
+      "td.numeric",
+      { class: points > 0 ? "better" : points < 0 ? "worse" : "quiet" },
+      signed(points, 1),
+    );
   };
   const rows = Object.entries(report.per_class).map(([label, { images, precision, recall }]) =>
     h(
@@ -86,5 +126,9 @@ function classTable(report, rival) {
     ),
   );
   const figures = ["Images", "Precision", "Recall", ...(rival ? [`vs v${rival.version}`] : [])];
-  return table("By category", ["Category", ...figures.map((name) => [name, "numeric"])], h("tbody.tight", rows));
+  return table(
+    "By category",
+    ["Category", ...figures.map((name) => [name, "numeric"])],
+    h("tbody.tight", rows),
+  );
 }

@@ -9,15 +9,19 @@ const STRONGEST = 7;
 const LEAST_TOPOLOGIES = 3;
 
 export function termTitle({ note, kind, regions }) {
-  const names = regions.filter((region) => region.code !== null).map((region) => codeName(region.code, region.name));
+  const names = regions
+    .filter((region) => region.code !== null)
+    .map((region) => codeName(region.code, region.name));
   return note ?? (names.join(" + ") || sentence(kind.replace("-", " ")));
 }
 
 /** `point` gets the term to light, or null. */
-export function scoreSheet({ dataset, codes }, { evidence, score, label, versus }, point) {
+export function scoreSheet({ dataset, codes }, { evidence, score, label, versus, preview }, point) {
   const largest = Math.max(...evidence.map((term) => Math.abs(term.contribution)), 1e-9);
   const digits = largest < 0.1 ? 4 : largest < 10 ? 3 : 1;
   const element = h("div.terms", { onkeydown: (event) => event.key === "Escape" && pin(null) });
+  const bead = (region) => crop(dataset.name, codes[region.code]);
+  const whole = () => h("span.picture.whole", h("img", { src: preview, alt: "" }));
   const rows = new Map(evidence.map((term) => [term, row(term)]));
   let pinned = null;
 
@@ -33,8 +37,13 @@ export function scoreSheet({ dataset, codes }, { evidence, score, label, versus 
     const content = [
       h(
         "span.what",
-        coded.length > 0 && h("span.beads", coded.map((region) => crop(dataset.name, codes[region.code]))),
-        h("span", termTitle(term), coded.length > 0 && h("small", term.topology ? "topology" : "region")),
+        codes.length > 0 &&
+          h("span.beads", term.kind === "whole-image" ? whole() : coded.map(bead)),
+        h(
+          "span",
+          termTitle(term),
+          coded.length > 0 && h("small", term.topology ? "topology" : "region"),
+        ),
       ),
       h(`span.pull.${side}`, { "--share": Math.abs(term.contribution) / largest }),
       h("span.amount", signed(term.contribution, digits)),
@@ -51,7 +60,8 @@ export function scoreSheet({ dataset, codes }, { evidence, score, label, versus 
 
   function list(terms) {
     const rest = terms.reduce((left, term) => left - term.contribution, score);
-    const sum = (kind, text, value) => h(`div.sum.${kind}`, h("span", text), h("span.amount", signed(value, digits)));
+    const sum = (kind, text, value) =>
+      h(`div.sum.${kind}`, h("span", text), h("span.amount", signed(value, digits)));
     const hidden = evidence.length - terms.length;
     const showAll = () => {
       list(evidence);
@@ -59,8 +69,18 @@ export function scoreSheet({ dataset, codes }, { evidence, score, label, versus 
     };
     fill(
       element,
-      h("div.listed", terms.map((term) => rows.get(term))),
-      sum("rest", ["Everything else", hidden > 0 && button(`Show ${count(hidden, "more term")}`, showAll, "link")], rest),
+      h(
+        "div.listed",
+        terms.map((term) => rows.get(term)),
+      ),
+      sum(
+        "rest",
+        [
+          "Everything else",
+          hidden > 0 && button(`Show ${count(hidden, "more term")}`, showAll, "link"),
+        ],
+        rest,
+      ),
       sum("total", versus ? `Lead of ${label} over ${versus}` : `Score for ${label}`, score),
     );
   }

@@ -11,7 +11,10 @@ export const pathOf = (region) => [region.outline, ...region.holes].map(ring).jo
 export const edge = ([[x1, y1], [x2, y2]]) => s("line.edge", { x1, y1, x2, y2 });
 
 /** A line without length, so that its size on the screen does not depend on the picture's. */
-export const dot = (point) => [s("path.dot.rim", { d: `M${point}h0` }), s("path.dot", { d: `M${point}h0` })];
+export const dot = (point) => [
+  s("path.dot.rim", { d: `M${point}h0` }),
+  s("path.dot", { d: `M${point}h0` }),
+];
 
 /** Shade everything but `regions`, and draw the graph that links them. */
 export function graphlet({ width, height }, regions, lines) {
@@ -26,8 +29,8 @@ export function graphlet({ width, height }, regions, lines) {
   );
 }
 
-/** A training image with the regions or lines of an `example` marked. */
-export function examplePicture(dataset, example) {
+/** A training image with an `example` marked. `edges` are pairs of positions in its regions. */
+export function examplePicture(dataset, example, edges) {
   const frame = h("span.picture");
   return whenVisible(frame, async () => {
     if (!example.image) throw new Error("The image is not in this installation.");
@@ -40,11 +43,16 @@ export function examplePicture(dataset, example) {
     const { width, height, graphs = [] } = found;
     const regions = graphs.flatMap((graph) => graph.regions);
     const lines = [
-      ...graphs.flatMap(edgeLines),
+      ...edgeLines({
+        regions,
+        edges: edges.map((pair) => pair.map((position) => example.regions[position])),
+      }),
       ...example.lines.map((line) => line.map(([x, y]) => [x * width, y * height])),
     ];
     const image = s("image", { href, width, height, preserveAspectRatio: "none" });
-    frame.append(s("svg", { viewBox: `0 0 ${width} ${height}` }, image, graphlet(found, regions, lines)));
+    frame.append(
+      s("svg", { viewBox: `0 0 ${width} ${height}` }, image, graphlet(found, regions, lines)),
+    );
   });
 }
 

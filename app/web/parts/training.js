@@ -15,10 +15,13 @@ export async function train(dataset, request = {}) {
   follow(await post(datasetPath(dataset, "train"), request));
 }
 
-export const trainButton = (dataset) => button("Train a model", () => openTraining(dataset), "primary");
+export const trainButton = (dataset) =>
+  button("Train a model", () => openTraining(dataset), "primary");
 
 function openTraining(dataset) {
-  const body = load(h("div"), async () => trainingForm(dataset, await methods(), () => dialog.close()));
+  const body = load(h("div"), async () =>
+    trainingForm(dataset, await methods(), () => dialog.close()),
+  );
   const dialog = openDialog("Train a model", body);
 }
 
@@ -37,7 +40,10 @@ function trainingForm(dataset, known, done) {
 
   function listParameters() {
     const own = Object.entries(known.get(method.value)).filter(([name]) => name !== "descriptor");
-    fill(inputs, own.map(([name, schema]) => field(name, parameterInput(name, schema), schema.description)));
+    fill(
+      inputs,
+      own.map(([name, schema]) => field(name, parameterInput(name, schema), schema.description)),
+    );
   }
 
   async function submit() {
@@ -59,5 +65,10 @@ function trainingForm(dataset, known, done) {
 function parameterInput(name, schema) {
   const options = schema.type === "boolean" ? ["true", "false"] : schema.enum;
   if (options) return select(options, String(schema.default), { name });
-  return h("input", { name, type: "number", step: "any", placeholder: schema.default ?? "automatic" });
+  return h("input", {
+    name,
+    type: "number",
+    step: "any",
+    placeholder: schema.default ?? "automatic",
+  });
 }

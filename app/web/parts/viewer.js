@@ -17,14 +17,23 @@ export function viewer(prediction) {
     "div.canvas",
     { "--ratio": width / height },
     h("img", { src: preview, alt: file }),
-    s("svg", { viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: "none", "aria-hidden": "true" }, base, lit),
+    s(
+      "svg",
+      { viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: "none", "aria-hidden": "true" },
+      base,
+      lit,
+    ),
     tags,
   );
   let shown = prediction;
 
   function draw() {
     const graph = shown.graphs[settings.level] ?? shown.graphs[0];
-    fill(base, settings.heat && heat(graph ? regionValues(graph) : termValues(shown)), settings.graph && graph && rag(graph));
+    fill(
+      base,
+      settings.heat && heat(graph ? regionValues(graph) : termValues(shown)),
+      settings.graph && graph && rag(graph),
+    );
   }
 
   function set(name, value) {
@@ -48,24 +57,34 @@ export function viewer(prediction) {
     draw();
   }
 
-  const toggle = (text, name) => check(text, { checked: settings[name], onchange: (event) => set(name, event.target.checked) });
-  const levels = select(graphs.map((graph) => [graph.level, `${graph.regions.length} regions`]), settings.level, {
-    "aria-label": "Level",
-    onchange: () => set("level", Number(levels.value)),
-  });
-  const controls = (graphs.length > 0 || termValues(prediction).length > 0) && h(
-    "div.row.spread",
-    h("div.row", toggle("Heat", "heat"), graphs.length > 0 && [toggle("Graph", "graph"), levels]),
-    h("span.legend", "against", h("i"), "for"),
+  const toggle = (text, name) =>
+    check(text, { checked: settings[name], onchange: (event) => set(name, event.target.checked) });
+  const levels = select(
+    graphs.map((graph) => [graph.level, `${graph.regions.length} regions`]),
+    settings.level,
+    {
+      "aria-label": "Level",
+      onchange: () => set("level", Number(levels.value)),
+    },
   );
+  const controls =
+    (graphs.length > 0 || termValues(prediction).length > 0) &&
+    h(
+      "div.row.spread",
+      h("div.row", toggle("Heat", "heat"), graphs.length > 0 && [toggle("Graph", "graph"), levels]),
+      h("span.legend", "against", h("i"), "for"),
+    );
   return { element: h("section.viewer", canvas, controls), show, light };
 }
 
-const regionValues = (graph) => graph.regions.map((region, place) => [region, graph.contributions[place] ?? 0]);
+const regionValues = (graph) =>
+  graph.regions.map((region, place) => [region, graph.contributions[place] ?? 0]);
 
 /** A method without region graphs has only its terms to colour. */
 const termValues = ({ evidence }) =>
-  evidence.flatMap((term) => term.regions.map((region) => [region, term.contribution / term.regions.length]));
+  evidence.flatMap((term) =>
+    term.regions.map((region) => [region, term.contribution / term.regions.length]),
+  );
 
 function heat(values) {
   const largest = Math.max(...values.map(([, value]) => Math.abs(value)), 1e-9);
@@ -73,7 +92,12 @@ function heat(values) {
     s(
       `path.${value < 0 ? "against" : "for"}`,
       { d: pathOf(region), "fill-opacity": Math.abs(value) / largest },
-      s("title", [region.code !== null && codeName(region.code, region.name), signed(value, 3)].filter(Boolean).join(": ")),
+      s(
+        "title",
+        [region.code !== null && codeName(region.code, region.name), signed(value, 3)]
+          .filter(Boolean)
+          .join(": "),
+      ),
     ),
   );
   return s("g.heat", patches);

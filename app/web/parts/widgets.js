@@ -24,12 +24,17 @@ export const badge = (text, kind = "plain") => h(`span.badge.${kind}`, text);
 
 export const bar = (share) => h("span.bar", { "--share": share, "aria-hidden": "true" });
 
-export const figure = (name, value, hint) => h("div", { title: hint }, h("dt", name), h("dd", value));
+export const figure = (name, value, hint) =>
+  h("div", { title: hint }, h("dt", name), h("dd", value));
 
 /** Each option is a value, or a [value, text] pair. */
 export function select(options, chosen, attributes = {}) {
   const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));
-  return h("select", attributes, pairs.map(([value, text]) => h("option", { value, selected: value === chosen }, text)));
+  return h(
+    "select",
+    attributes,
+    pairs.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
+  );
 }
 
 /** A button that ignores clicks while `action` runs, and says so if that fails. */
@@ -106,7 +111,17 @@ export function table(name, columns, body) {
   return h(
     "div.scroll",
     { tabindex: 0, role: "region", "aria-label": name },
-    h("table", h("thead", h("tr", heads.map(([text, kind]) => h("th", { scope: "col", class: kind }, text)))), body),
+    h(
+      "table",
+      h(
+        "thead",
+        h(
+          "tr",
+          heads.map(([text, kind]) => h("th", { scope: "col", class: kind }, text)),
+        ),
+      ),
+      body,
+    ),
   );
 }
 
@@ -114,7 +129,11 @@ export function openDialog(title, content, kind = "narrow") {
   const dialog = h(
     `dialog.${kind}`,
     { "aria-label": title, onclose: () => dialog.remove() },
-    h("header", h("h2", title), button("✕", () => dialog.close(), "bare", { "aria-label": "Close" })),
+    h(
+      "header",
+      h("h2", title),
+      button("✕", () => dialog.close(), "bare", { "aria-label": "Close" }),
+    ),
     content,
   );
   document.body.append(dialog);
@@ -128,6 +147,10 @@ export function confirmThen(title, text, action) {
     await action();
     dialog.close();
   }
-  const choices = h("div.row", h("button.danger", "Delete"), button("Keep", () => dialog.close()));
+  const choices = h(
+    "div.row",
+    h("button.danger", "Delete"),
+    button("Keep", () => dialog.close()),
+  );
   const dialog = openDialog(title, form(proceed, h("p", text), choices));
 }

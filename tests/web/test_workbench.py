@@ -1,0 +1,239 @@
+"""The web pages in a real browser, against a real server."""
+
+import csv
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.installation import GROUNDS, QUICK, scenes, tiles, write_files, zipped
+
+MARKUP = "<img src=x onerror=alert(1)>"
+PAGES = ("Images", "Classify", "Topologies", "Codes", "Models", "Cypher")
+
+
+def unlock(page, site, address=""):
+    page.goto(f"/#/{address}")
+    page.get_by_label("API key").fill(site.headers["Authorization"].removeprefix("Bearer "))
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("API key")).to_be_hidden()
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def link(page, name):
+    return page.get_by_role("link", name=name, exact=True)
+
+
+def choose(page, name, files):
+    with page.expect_file_chooser() as chooser:
+        button(page, name).click()
+    chooser.value.set_files(files)
+
+
+def payload(name, data):
+    return {"name": name, "mimeType": "application/octet-stream", "buffer": data}
+
+
+def open_tab(page, title):
+    link(page, title).click()
+    expect(page.get_by_role("heading", name=title, level=1)).to_be_visible()
+    expect(page.locator(".loading")).to_have_count(0)
+
+
+def downloaded_rows(page):
+    with page.expect_download() as download:
+        button(page, "Download CSV").click()
+    return list(csv.reader(download.value.path().read_text("utf-8-sig").splitlines()))
+
+
+def amounts(page, selector):
+    texts = page.locator(f"{selector} .amount").all_inner_texts()
+    return [float(text.replace("\N{MINUS SIGN}", "-")) for text in texts]
+
+
+def test_from_an_empty_installation_to_a_rollback(weights, page, site, tmp_path):
+    classes = ("village by lake", "village by forest")
+    unlock(page, site)
+    expect(button(page, "Load the sample and train")).to_be_visible()
+    expect(page.get_by_role("heading", name="Datasets")).to_be_hidden()
+
+    files = scenes(10, classes=classes) | {"village by lake/broken.jpg": b"not an image"}
+    choose(page, "Choose a folder", write_files(tmp_path / "maps", files))
+    jobs = page.get_by_label("Jobs")
+    expect(jobs).to_contain_text("Added 20 images")
+    expect(jobs.get_by_role("listitem")).to_have_text(re.compile(r"broken\.jpg \w+"))
+    expect(jobs).to_contain_text("Version 1 has")
+
+    link(page, "Try it").click()
+    [(_, unseen)] = scenes(1, seed=1, classes=classes[:1]).items()
+    choose(page, "Choose files", [payload("new.jpg", unseen), payload("bad.jpg", b"no")])
+    [answer] = site.classify("maps", {"new.jpg": unseen}, runner_up=True)["predictions"]
+    expect(page.locator(".verdict")).to_contain_text("new.jpg")
+    expect(page.locator(".verdict h2")).to_have_text(answer["label"])
+    expect(page.locator(".chip").last).to_contain_text("Unreadable")
+    assert downloaded_rows(page)[1][:2] == ["new.jpg", answer["label"]]
+    page.get_by_label("Level").select_option(label="8 regions")
+    expect(page.locator(".heat path")).to_have_count(8)
+
+    page.get_by_role("switch", name=f"Why not {answer['versus']}?").check()
+    expect(page.locator(".total")).to_contain_text(f"over {answer['versus']}")
+    [total] = amounts(page, ".total")
+    assert total == pytest.approx(answer["score"], abs=0.06)
+    assert sum(amounts(page, ":is(.term, .rest)")) == pytest.approx(total, abs=0.01, rel=0.05)
+    term = page.locator(".term[data-kind=topology]").first
+    term.hover()
+    expect(page.locator(".viewer .graphlet .outline")).to_have_count(
+        term.locator(".picture").count()
+    )
+    expect(page.locator(".alike .graphlet").first).to_be_visible()
+
+    link(page, "Open this topology").click()
+    card = page.locator(".topology.wanted")
+    expect(card.locator(".vertex img").first).to_be_visible()
+    card.locator(".vertex").first.click()
+    page.keyboard.type("water")
+    page.keyboard.press("Enter")
+    expect(card.locator(".vertex").first).to_have_text("water")
+    assert site.rows("MATCH (c:Code {name: 'water'}) RETURN count(c)") == [[1]]
+    page.go_back()
+    expect(page.locator(".sheet")).to_contain_text("water")
+    page.go_forward()
+
+    support = card.get_by_title("Training images that contain it").locator("dd").inner_text()
+    link(card, "Query").click()
+    expect(page.get_by_label("Results").get_by_role("cell")).to_have_text([support])
+    assert downloaded_rows(page) == [["images"], [support]]
+    page.go_back()
+    link(card, "Its images").click()
+    expect(page.get_by_label("Results").locator("tbody tr")).to_have_count(int(support))
+    page.go_back()
+
+    card.get_by_label("Exclude").check()
+    button(page, "Retrain without them").click()
+    expect(jobs).to_contain_text("Version 2 has")
+    assert site.ok("GET", "/datasets/maps/models/2")["details"]["topologies_excluded"] == 1
+
+    open_tab(page, "Models")
+    published = page.get_by_role("row").filter(has=page.locator(".badge"))
+    if not site.models("maps")[0]["published"]:  # so few images score erratically
+        button(page, "Publish").click()
+    expect(published).to_contain_text("v2")
+    button(page, "Roll back to v1").click()
+    expect(published).to_contain_text("v1")
+    assert [model["version"] for model in site.models("maps") if model["published"]] == [1]
+
+
+@pytest.fixture(scope="module")
+def hostile(site):
+    """A trained dataset in which a label, file names and the codes' names look like markup."""
+    labels = dict(zip(GROUNDS, (MARKUP, "constructor", "a&b=c #d"), strict=True))
+    name = "hostile (1)"
+    for ground, label in labels.items():
+        images = tiles(5, classes=[ground]).values()
+        files = {f"{MARKUP}{ground}{number}.png": data for number, data in enumerate(images)}
+        site.ingest(name, files, label=label, descriptor="classic")
+    site.train(name, parameters=QUICK)
+    for code in range(QUICK["codes"]):
+        site.ok("PATCH", f"/datasets/{name}/models/1/codes/{code}", json={"name": MARKUP})
+    return name
+
+
+def test_a_wrong_key_is_refused_and_the_right_one_is_kept(page, site, errors):
+    page.goto("/")
+    page.get_by_label("API key").fill("guess")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_have_text("That is not the key.")
+    assert "401" in errors.pop()
+    unlock(page, site)
+    page.reload()
+    expect(page.get_by_role("heading", name="Use your own images")).to_be_visible()
+    expect(page.get_by_label("API key")).to_be_hidden()
+
+
+def test_every_page_fits_a_phone_and_shows_markup_as_text(page, site, hostile):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.emulate_media(color_scheme="dark")
+    unlock(page, site, hostile)
+    for title in PAGES:
+        open_tab(page, title)
+        if title == "Codes":
+            expect(page.get_by_label("Name of code 0")).to_have_value(MARKUP)
+        else:
+            expect(page.get_by_role("main")).to_contain_text(MARKUP)
+        expect(page.locator("[onerror], .failure")).to_have_count(0)
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, title
+
+
+def test_the_keyboard_lights_a_term_and_runs_a_query(page, site, hostile):
+    unlock(page, site, f"{hostile}/classify")
+    page.get_by_role("switch").focus()
+    page.keyboard.press("Tab")
+    expect(page.locator(".canvas.lit")).to_be_visible()
+    page.keyboard.press("Enter")
+    expect(page.locator(".term").first).to_have_attribute("aria-pressed", "true")
+    page.keyboard.press("Escape")
+    expect(page.locator(".canvas.lit")).to_be_hidden()
+
+    link(page, "Cypher").press("Enter")
+    page.get_by_label("Query", exact=True).fill("RETURN $n + 1 AS next")
+    page.keyboard.press("Tab")
+    page.keyboard.type("41")
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_role("cell")).to_have_text(["42"])
+    page.reload()
+    expect(page.get_by_role("cell")).to_have_text(["42"])
+
+
+def test_every_ready_query_answers_as_it_opens(page, site, hostile):
+    unlock(page, site, f"{hostile}/cypher")
+    for query in site.ok("GET", "/cypher/guide")["queries"]:
+        link(page, query["title"]).click()
+        expect(page.get_by_label("Query", exact=True)).to_have_value(query["query"])
+        expect(page.get_by_label("Results").locator("tbody tr").first).to_be_visible()
+
+
+def test_a_label_is_corrected_from_the_confusion_matrix(page, site, hostile):
+    unlock(page, site, f"{hostile}/models")
+    page.get_by_role("button", name="constructor taken for constructor").click()
+    page.get_by_role("dialog").get_by_role("combobox").first.select_option(MARKUP)
+    expect(page.get_by_text("Saved", exact=True)).to_be_visible()
+    assert len(site.images(hostile, label=MARKUP)) == 6
+
+
+def test_a_dropped_zip_can_be_cancelled(page, site):
+    unlock(page, site)
+    page.get_by_label("Region descriptor").select_option("classic")
+    transfer = page.evaluate_handle(
+        """text => {
+            const transfer = new DataTransfer();
+            const bytes = Uint8Array.from(text, (letter) => letter.charCodeAt(0));
+            transfer.items.add(new File([bytes], "few.zip"));
+            return transfer;
+        }""",
+        zipped(tiles(2)).decode("latin-1"),
+    )
+    ahead = site.upload("ahead", {"many.zip": zipped(tiles(200))}, descriptor="classic")
+    page.locator(".dropzone").dispatch_event("drop", {"dataTransfer": transfer})
+    expect(page.get_by_role("heading", name="Images", level=1)).to_be_visible()
+    expect(page.get_by_label("Jobs")).to_contain_text("Waiting for another job")
+    button(page, "Cancel").click()
+    site.ok("POST", f"/jobs/{ahead['id']}/cancel")
+    expect(page.get_by_label("Jobs")).to_contain_text("Cancelled")
+    jobs = site.ok("GET", "/jobs", params={"dataset": "few"})["jobs"]
+    assert [(job["kind"], job["status"]) for job in jobs] == [("ingest", "cancelled")]
+
+
+def test_failures_say_what_went_wrong(page, site, hostile, errors):
+    unlock(page, site, "nowhere/models")
+    expect(page.get_by_role("main")).to_contain_text("There is no dataset 'nowhere'.")
+    page.goto(f"/#/{hostile}/topologies?model=99")
+    expect(page.get_by_role("alert")).to_contain_text("no model '99'")
+
+    write = "MATCH (i:Image) DELETE i"
+    page.goto(f"/#/{hostile}/cypher?query={write}")
+    reason = site.refused(422, "POST", "/cypher", json={"query": write})
+    expect(page.get_by_role("alert")).to_contain_text(reason)
+    assert "422" in errors.pop()
