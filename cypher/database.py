@@ -9,7 +9,8 @@ from cypher.guard import check_parameters, check_query
 from cypher.records import category_id
 from cypher.results import Table
 from cypher.statements import Statement, statements
-from topolens.errors import UnavailableError
+from cypher.tokens import tokenise
+from topolens.errors import InvalidInputError, UnavailableError
 
 FORMAT = 1
 
@@ -52,7 +53,11 @@ class Database:
         """Run a user's query, if the guard lets it through."""
         checked = check_query(text)
         check_parameters(parameters)
-        return self.engine.explore(Statement(checked, parameters), seconds)
+        names = {token.text[1:] for token in tokenise(checked) if token.kind == "parameter"}
+        if missing := names - parameters.keys():
+            raise InvalidInputError(f"The query needs a value for the parameter ${min(missing)}.")
+        used = {name: parameters[name] for name in names}
+        return self.engine.explore(Statement(checked, used), seconds)
 
     def close(self) -> None:
         self._engine.close()

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from topolens.types import Array
 
 COUNT_BATCH = 2000  # images
-SWEEP_BATCH = 4  # a code can have a link from every tenth region
+# A code can have a link from every tenth region; a topology has at most one to each image.
+SWEEP_BATCHES = {"topology": 32, "code": 4}
 
 
 class ModelStore:
@@ -103,6 +104,13 @@ class ModelStore:
         rows = self.database.read("models", dataset=dataset)
         return [ModelRecord(**row | {"parameters": json.loads(row["parameters"])}) for row in rows]
 
+    def last_version(self, dataset: str) -> int:
+        rows = self.database.read("last_version", dataset=dataset)
+        return max((row["version"] for row in rows), default=0)
+
+    def uses_file(self, file: str) -> bool:
+        return bool(self.database.read("models_of_file", file=file))
+
     def publish(self, dataset: str, model: str, publication: int) -> None:
         self.database.write(query("publish", dataset=dataset, id=model, publication=publication))
 
@@ -111,9 +119,11 @@ class ModelStore:
 
     def sweep(self, dataset: str) -> None:
         """Delete the codes and topologies that no model owns. No training may be under way."""
-        ids = [row["id"] for row in self.database.read("unowned_parts", dataset=dataset)]
-        for part in batches(len(ids), SWEEP_BATCH):
-            self.database.write(query("delete_parts", ids=ids[part]))
+        rows = self.database.read("unowned_parts", dataset=dataset)
+        for kind, size in SWEEP_BATCHES.items():
+            ids = [row["id"] for row in rows if row["kind"] == kind]
+            for part in batches(len(ids), size):
+                self.database.write(query("delete_parts", ids=ids[part]))
 
     def code_names(self, model: str) -> dict[int, str]:
         return {row["number"]: row["name"] for row in self.database.read("code_names", model=model)}

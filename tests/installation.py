@@ -49,10 +49,10 @@ def scenes(per_class, seed=0, classes=CLASSES):
 
 
 def tile(label, random):
-    """Discs on the ground colour of one of GROUNDS, as (48, 64, 3) pixels."""
+    """Discs in shades of one of GROUNDS, as (48, 64, 3) pixels."""
     image = Image.new("RGB", (64, 48), GROUNDS[label])
-    for x, y, *colour in random.integers(0, [64, 48, 256, 256, 256], (4, 5)).tolist():
-        ImageDraw.Draw(image).circle((x, y), 7, tuple(colour))
+    for x, y, shade in random.integers([0, 0, -40], [64, 48, 30], (4, 3)).tolist():
+        ImageDraw.Draw(image).circle((x, y), 9, tuple(each + shade for each in GROUNDS[label]))
     return np.clip(image + random.normal(0, 3, (48, 64, 3)), 0, 255).astype(np.uint8)
 
 
@@ -117,15 +117,15 @@ class Api(httpx.Client):
 
         wait_until(poll)
 
-    def ended(self, job):
+    def ended(self, job, seconds=180):
         def poll():
             state = self.ok("GET", f"/jobs/{job['id']}")
             return state["status"] not in ("queued", "running") and state
 
-        return wait_until(poll)
+        return wait_until(poll, seconds)
 
-    def result(self, job):
-        job = self.ended(job)
+    def result(self, job, seconds=180):
+        job = self.ended(job, seconds)
         assert job["status"] == "succeeded", job["error"]
         return job["result"]
 

@@ -19,7 +19,6 @@ from app.schemas import (
     Topologies,
     TrainRequest,
 )
-from app.service import datasets
 from cypher.records import ModelRecord
 from topolens.errors import NotFoundError
 
@@ -60,8 +59,9 @@ async def import_model(space: Space, name: Name, request: Request) -> Job:
     """Add an exported model as a new version, creating the dataset if it is new."""
     with space.jobs.draft("import", name) as (job, folder):
         upload = await receive(request, folder, "file")
-        await run_in_threadpool(datasets.ensure, space, name, None)
-        return await run_in_threadpool(space.jobs.submit, job, {"stored": upload.files[0][1].name})
+        path = upload.files[0][1]
+        await run_in_threadpool(lambda: service.training.prepare_import(space, name, path))
+        return await run_in_threadpool(space.jobs.submit, job, {"stored": path.name})
 
 
 @router.post("/rollback")

@@ -1,6 +1,7 @@
 """Stream a multipart upload straight into a job's folder."""
 
 import os
+import threading
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -53,9 +54,13 @@ async def receive(request: Request, folder: Path, part: str) -> Upload:
     try:
         if headers["Content-Type"].lower().startswith(b"multipart/form-data"):
             parser = create_form_parser(headers, on_field, on_file, config)
+            ended = threading.Event()
+            parser.on_end = ended.set
             async for chunk in request.stream():
                 await run_in_threadpool(parser.write, chunk)
             parser.finalize()
+            if not ended.is_set():
+                raise FormParserError("it stops before its last boundary.")
     except (FormParserError, ValueError) as error:
         if isinstance(error, InvalidInputError):
             raise

@@ -10,7 +10,7 @@ import httpx
 from app.cli.output import progress_bar, say
 from app.home import Address, claim
 from app.settings import load_settings
-from topolens.errors import TopolensError, UnavailableError
+from topolens.errors import InvalidInputError, TopolensError, UnavailableError
 
 POLL_SECONDS = 0.05
 
@@ -74,6 +74,7 @@ def connect(url: str | None) -> Iterator[Client]:
     settings = load_settings()
     with ExitStack() as stack:
         if url:
+            _check_url(url)
             key = settings.api_key or settings.predict_key
             address: Address | None = Address(url, key.get_secret_value() if key else None)
         else:
@@ -88,6 +89,13 @@ def connect(url: str | None) -> Iterator[Client]:
         client = Client(address, local=not url)
         stack.enter_context(client.http)
         yield client
+
+
+def _check_url(url: str) -> None:
+    with suppress(httpx.InvalidURL):
+        if (parsed := httpx.URL(url)).scheme in ("http", "https") and parsed.host:
+            return
+    raise InvalidInputError("The server's address must look like http://host:8000.")
 
 
 def say_waiting() -> None:

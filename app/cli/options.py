@@ -41,6 +41,10 @@ def dataset_path(dataset: str, *parts: str) -> str:
         raise InvalidInputError(
             f"'{dataset}' is no dataset name. Use up to 64 letters, digits, spaces and . _ + ( ) -"
         )
+    for part in parts:
+        # A URL's "images/.." is the whole dataset.
+        if not re.fullmatch(r"[\w-]+", part):
+            raise InvalidInputError(f"'{part}' is no id.")
     return "/".join(["/datasets", *(quote(part, safe="") for part in (dataset, *parts))])
 
 

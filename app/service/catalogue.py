@@ -92,7 +92,7 @@ class Catalogue:
         """Make a model exist, as the next version."""
         with self._changing:
             records = self._store.all(dataset)
-            record.version = 1 + max((each.version for each in records), default=0)
+            record.version = 1 + self._store.last_version(dataset)
             record.publication = _next_publication(records) if record.published else 0
             try:
                 self._store.add(dataset, record, topologies)
@@ -121,9 +121,9 @@ class Catalogue:
                 raise ConflictError("This model is published. Publish another one first.")
             self._store.delete(record.id)
             self._loaded.pop((dataset, record.id), None)
-            self._published.pop(dataset, None)
-            others = (each for name in self._images.datasets() for each in self._store.all(name))
-            if all(other.file != record.file for other in others):
+            if record.published:
+                self._published.pop(dataset, None)
+            if not self._store.uses_file(record.file):
                 self.path(record.file).unlink(missing_ok=True)
         self._store.sweep(dataset)
 

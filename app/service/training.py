@@ -4,13 +4,14 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from app.jobs.run import Run
 from app.schemas import NewModel, TrainRequest
-from app.service import publishing
+from app.service import datasets, publishing
 from app.service.catalogue import Card, Served
 from app.service.census import CypherCensus, graphlet_counts, topology_records
 from app.service.prediction import inputs
@@ -49,6 +50,13 @@ def run_training(space: Workspace, run: Run) -> NewModel:
         return _register(
             space, run, Served(_model_id(run), estimator, card), topologies, request.publish
         )
+
+
+def prepare_import(space: Workspace, dataset: str, path: Path) -> None:
+    """Refuse what is no model. A new dataset takes the model's descriptor."""
+    descriptor = load_model(path).get_params().get("descriptor")
+    if dataset not in space.images.datasets():
+        datasets.ensure(space, dataset, descriptor)
 
 
 def run_import(space: Workspace, run: Run) -> NewModel:

@@ -13,6 +13,7 @@ import ladybug
 from filelock import FileLock
 
 from cypher.engine import Row
+from cypher.ladybug.parameters import bind
 from cypher.results import Table, make_table
 from cypher.statements import Statement
 
@@ -87,7 +88,7 @@ def _write(connection: ladybug.Connection, statements: Sequence[Statement]) -> l
 def _explore(connection: ladybug.Connection, statement: Statement, seconds: float) -> Table:
     connection.execute("BEGIN TRANSACTION READ ONLY")
     connection.set_query_timeout(int(seconds * 1000))
-    result = _execute(connection, statement)
+    result = _execute(connection, bind(statement))
     return make_table(result.get_column_names(), result, _simplify)
 
 

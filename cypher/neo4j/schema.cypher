@@ -10,3 +10,6 @@ CREATE CONSTRAINT code_id IF NOT EXISTS FOR (n:Code) REQUIRE n.id IS UNIQUE;
 CREATE CONSTRAINT topology_id IF NOT EXISTS FOR (n:Topology) REQUIRE n.id IS UNIQUE;
 CREATE INDEX image_name IF NOT EXISTS FOR (n:Image) ON (n.dataset, n.name);
 CREATE INDEX image_dataset IF NOT EXISTS FOR (n:Image) ON (n.dataset);
+CREATE INDEX code_model IF NOT EXISTS FOR (n:Code) ON (n.model);
+CREATE INDEX code_dataset IF NOT EXISTS FOR (n:Code) ON (n.dataset);
+CREATE INDEX topology_dataset IF NOT EXISTS FOR (n:Topology) ON (n.dataset);

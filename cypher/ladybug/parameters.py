@@ -1,0 +1,38 @@
+"""Make a user's parameters mean to LadybugDB what they mean to Neo4j."""
+
+from typing import Any
+
+from cypher.statements import Statement
+from cypher.tokens import Token, tokenise
+
+
+def bind(statement: Statement) -> Statement:
+    """Write whole numbers into the text: as parameters they get the narrowest type and overflow."""
+    numbers = {name: each for name, each in statement.parameters.items() if type(each) is int}
+
+    def spelling(token: Token) -> str:
+        if token.kind != "parameter" or (number := numbers.get(token.text[1:])) is None:
+            return token.text
+        return f" {number} " if number >= 0 else f"({number})"
+
+    others = {name: each for name, each in statement.parameters.items() if name not in numbers}
+    return Statement(
+        "".join(token.space + spelling(token) for token in tokenise(statement.text)),
+        {name: _aligned([each])[0] for name, each in others.items()},
+    )
+
+
+def _aligned(values: list[Any]) -> list[Any]:
+    """Give maps that share a list the same keys in the same order, since they bind by position."""
+    maps = [each for each in values if isinstance(each, dict)]
+    keys = sorted({key for each in maps for key in each})
+    columns = {key: iter(_aligned([each.get(key) for each in maps])) for key in keys}
+    nested = [item for each in values if isinstance(each, list) for item in each]
+    items = iter(nested and _aligned(nested))
+
+    def rebuilt(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: next(column) for key, column in columns.items()}
+        return [next(items) for _ in value] if isinstance(value, list) else value
+
+    return [rebuilt(each) for each in values]

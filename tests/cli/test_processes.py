@@ -1,0 +1,53 @@
+"""Commands as processes of their own."""
+
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.installation import Installation, fresh_name, tiles, wait_until, write_files
+
+
+def test_commands_take_turns_with_the_embedded_database(tmp_path):
+    installation = Installation(tmp_path / "home")
+    with ThreadPoolExecutor() as pool:
+        answers = pool.map(lambda n: installation.json("query", f"RETURN {n}")["rows"], range(2))
+        assert list(answers) == [[[0]], [[1]]]
+
+
+def test_a_wrong_setting_is_named_without_a_stack_trace(tmp_path):
+    done = Installation(tmp_path / "home", query_seconds="soon").run("datasets")
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (1, "", 1)
+    assert "TOPOLENS_QUERY_SECONDS" in done.stderr
+
+
+def test_ctrl_c_cancels_the_job(on_embedded, tmp_path):
+    api, name = on_embedded.api, fresh_name()
+    arguments = "ingest", name, write_files(tmp_path, tiles(300)), "--descriptor", "classic"
+    with subprocess.Popen(
+        [sys.executable, "-m", "app", *arguments],
+        env=on_embedded.installation.env,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as command:
+        assert b"describing" in command.stderr.readline()
+        command.send_signal(signal.SIGINT)
+        assert b"Traceback" not in command.stderr.read()
+    assert command.returncode == 130
+    (job,) = wait_until(lambda: api.ok("GET", "/jobs", params={"dataset": name})["jobs"])
+    assert api.ended(job)["status"] == "cancelled"
+
+
+def test_demo_on_a_folder(on_embedded, weights, tmp_path):
+    files = tiles(3, folder="train/") | tiles(1, seed=1, folder="test/")
+    shown = on_embedded.installation.json("demo", write_files(tmp_path / "my maps", files))
+    assert (shown["dataset"], shown["ingest"]["added"]) == ("my-maps", 12)
+    assert shown["evaluation"]["images"] == 3
+
+
+@pytest.mark.long
+def test_demo_learns_the_generated_sample(weights, tmp_path):
+    shown = Installation(tmp_path / "home").json("demo", "--no-serve")
+    assert shown["evaluation"]["balanced_accuracy"] > 0.7

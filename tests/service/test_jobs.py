@@ -1,0 +1,65 @@
+"""Jobs, probes and metrics."""
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.installation import QUICK, fresh_name, tiles, zipped
+
+
+def test_jobs_show_progress_let_classification_through_and_can_be_cancelled(
+    api, installation, trained
+):
+    name = fresh_name()
+    long = api.upload(name, {"a.zip": zipped(tiles(400))}, descriptor="classic")
+    queued = api.upload(name, files := tiles(1, seed=1))
+    on_disk = {path.read_bytes() for path in installation.home.glob(f"uploads/{queued['id']}/*")}
+    assert on_disk == set(files.values())
+    training = api.ok("POST", f"/datasets/{name}/train", json={"parameters": QUICK})
+    api.running(long, progress=0.001)
+
+    assert api.classify(trained, files)["predictions"][0]["label"] == "lake"
+    assert "Wait for it or cancel it" in api.refused(409, "DELETE", f"/datasets/{name}")
+    listed = api.ok("GET", "/jobs", params={"dataset": name})["jobs"]
+    assert [(job["status"], job["stage"]) for job in listed] == [
+        ("queued", None),
+        ("queued", None),
+        ("running", "describing images"),
+    ]
+    for job in (training, queued, long):
+        api.ok("POST", f"/jobs/{job['id']}/cancel")
+        assert api.ended(job)["status"] == "cancelled"
+        assert not (installation.home / "uploads" / job["id"]).exists()
+    assert len(api.images(name)) < 1200
+    assert api.models(name) == []
+
+
+def test_only_a_failed_job_is_retried_and_only_an_unfinished_one_cancelled(api, trained):
+    done = api.ok("POST", f"/datasets/{trained}/evaluate")
+    api.result(done)
+    assert "already succeeded" in api.refused(409, "POST", f"/jobs/{done['id']}/cancel")
+    assert "Only a failed job" in api.refused(409, "POST", f"/jobs/{done['id']}/retry")
+    assert "no job" in api.refused(404, "GET", "/jobs/unknown")
+
+
+def test_health_names_the_database(api, engine):
+    health = api.ok("GET", "/health")
+    assert (health["status"], health["database"]) == ("ok", "neo4j" if engine else "embedded")
+
+
+def test_metrics_time_requests_jobs_and_stages(api, trained):
+    api.classify(trained, tiles(1))
+    families = text_string_to_metric_families(api.get("/metrics").text)
+    seen = {(each.name, *sorted(each.labels.values())) for f in families for each in f.samples}
+    assert {
+        ("topolens_request_seconds_sum", "/datasets/{name}/classify", "200", "POST"),
+        ("topolens_job_seconds_sum", "ingest", "succeeded"),
+        ("topolens_stage_seconds_sum", "counting in Cypher", "train"),
+        ("topolens_jobs_active",),
+    } <= seen
+
+
+def test_the_frameworks_errors_have_the_one_shape_too(api):
+    kind = {"Content-Type": "application/json"}
+    assert api.refused(404, "GET", "/nowhere")
+    assert api.refused(405, "PUT", "/cypher")
+    assert "JSON" in api.refused(422, "POST", "/cypher", content=b"{", headers=kind)
+    assert "name" in api.refused(422, "GET", "/datasets/a%00b")
