@@ -49,6 +49,15 @@ async function show() {
   if (mine !== turn) return;
   fill(main, content);
   main.removeAttribute("aria-busy");
+  revealCategory();
+}
+
+/** Scroll the list of categories, and not the page, to the chosen one. */
+function revealCategory() {
+  const chosen = main.querySelector(".side [aria-current]");
+  if (!chosen) return;
+  const list = chosen.parentElement;
+  list.scrollTo(chosen.offsetLeft - list.clientWidth / 3, chosen.offsetTop - list.clientHeight / 2);
 }
 
 async function drawPage(route, datasets) {

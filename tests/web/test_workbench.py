@@ -33,6 +33,16 @@ def choose(page, name, files):
     chooser.value.set_files(files)
 
 
+def drop(page, path):
+    """Drag a file or folder from the desktop, which only Chromium's own protocol can do."""
+    box = page.locator(".dropzone").bounding_box()
+    data = {"items": [], "files": [str(path)], "dragOperationsMask": 1}
+    session = page.context.new_cdp_session(page)
+    for step in ("dragEnter", "dragOver", "drop"):
+        event = {"type": step, "x": box["x"] + 20, "y": box["y"] + 20, "data": data}
+        session.send("Input.dispatchDragEvent", event)
+
+
 def payload(name, data):
     return {"name": name, "mimeType": "application/octet-stream", "buffer": data}
 
@@ -61,7 +71,7 @@ def test_from_an_empty_installation_to_a_rollback(weights, page, site, tmp_path)
     expect(page.get_by_role("heading", name="Datasets")).to_be_hidden()
 
     files = scenes(10, classes=classes) | {"village by lake/broken.jpg": b"not an image"}
-    choose(page, "Choose a folder", write_files(tmp_path / "maps", files))
+    drop(page, write_files(tmp_path / "maps", files))
     jobs = page.get_by_label("Jobs")
     expect(jobs).to_contain_text("Added 20 images")
     expect(jobs.get_by_role("listitem")).to_have_text(re.compile(r"broken\.jpg \w+"))
@@ -203,20 +213,11 @@ def test_a_label_is_corrected_from_the_confusion_matrix(page, site, hostile):
     assert len(site.images(hostile, label=MARKUP)) == 6
 
 
-def test_a_dropped_zip_can_be_cancelled(page, site):
+def test_adding_a_zip_can_be_cancelled(page, site):
     unlock(page, site)
     page.get_by_label("Region descriptor").select_option("classic")
-    transfer = page.evaluate_handle(
-        """text => {
-            const transfer = new DataTransfer();
-            const bytes = Uint8Array.from(text, (letter) => letter.charCodeAt(0));
-            transfer.items.add(new File([bytes], "few.zip"));
-            return transfer;
-        }""",
-        zipped(tiles(2)).decode("latin-1"),
-    )
     ahead = site.upload("ahead", {"many.zip": zipped(tiles(200))}, descriptor="classic")
-    page.locator(".dropzone").dispatch_event("drop", {"dataTransfer": transfer})
+    choose(page, "Choose files", [payload("few.zip", zipped(tiles(2)))])
     expect(page.get_by_role("heading", name="Images", level=1)).to_be_visible()
     expect(page.get_by_label("Jobs")).to_contain_text("Waiting for another job")
     button(page, "Cancel").click()
@@ -224,6 +225,45 @@ def test_a_dropped_zip_can_be_cancelled(page, site):
     expect(page.get_by_label("Jobs")).to_contain_text("Cancelled")
     jobs = site.ok("GET", "/jobs", params={"dataset": "few"})["jobs"]
     assert [(job["kind"], job["status"]) for job in jobs] == [("ingest", "cancelled")]
+
+
+def test_a_dataset_is_tended_from_the_pages(page, site, tmp_path):
+    name = site.dataset(tiles(3))
+    unlock(page, site, name)
+    button(page, "Add images").click()
+    page.get_by_role("dialog").get_by_label("Split").select_option("test")
+    choose(page, "Choose a folder", write_files(tmp_path / "more", tiles(1, seed=1)))
+    expect(page.get_by_role("main")).to_contain_text("9 train · 3 test")
+
+    page.get_by_label("Search file names").fill("lake/1-0")
+    expect(page.locator(".tile")).to_have_count(1)
+    page.locator(".tile").click()
+    page.get_by_role("dialog").get_by_label("Label").fill("sand")
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Categories")).to_contain_text("sand5")
+
+    button(page, "Train a model").click()
+    page.get_by_text("Parameters").click()
+    for parameter, value in QUICK.items():
+        page.locator(f"[name={parameter}]").fill(str(value))
+    button(page, "Train").click()
+    expect(page.get_by_label("Jobs")).to_contain_text("Version 1 has")
+    assert site.models(name)[0]["parameters"].items() >= QUICK.items()
+
+    open_tab(page, "Models")
+    button(page, "Score on the test split").click()
+    expect(page.get_by_text("Scored on the test split.")).to_be_visible()
+    expect(button(page, "sand taken for lake: 1 image")).to_be_visible()
+    with page.expect_download() as download:
+        button(page, "Export").click()
+    choose(page, "Import", download.value.path())
+    expect(link(page, "v2")).to_be_visible()
+
+    open_tab(page, "Images")
+    button(page, "Delete the dataset").click()
+    button(page, "Delete").click()
+    expect(page.get_by_role("heading", name="Use your own images")).to_be_visible()
+    site.refused(404, "GET", f"/datasets/{name}")
 
 
 def test_failures_say_what_went_wrong(page, site, hostile, errors):

@@ -84,7 +84,7 @@ export async function classifyPage(context) {
 
   function listDropped() {
     const chips = kept.entries.map((entry, place) =>
-      chip(place, localPicture(entry), entry.name, () => chooseDropped(place)),
+      chip(place, localPicture(entry), entry.name.split("/").pop(), () => chooseDropped(place)),
     );
     fill(strip, chips);
     csv.hidden = false;
@@ -108,7 +108,7 @@ export async function classifyPage(context) {
     fill(
       strip,
       stored.map((image) =>
-        chip(image.id, thumbnail(image), image.name, () => chooseStored(image.id)),
+        chip(image.id, thumbnail(image), image.label, () => chooseStored(image.id)),
       ),
     );
   }
@@ -124,7 +124,7 @@ export async function classifyPage(context) {
 
 function chip(key, thumbnail, name, choose) {
   const attributes = { title: name, "data-key": key, "aria-pressed": "false" };
-  return button([thumbnail, h("small", name.split("/").pop())], choose, "chip", attributes);
+  return button([thumbnail, h("small", name)], choose, "chip", attributes);
 }
 
 /** Browsers cannot show every format that the service reads, so the frame may stay blank. */

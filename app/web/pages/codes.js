@@ -2,6 +2,7 @@
 
 import { datasetPath, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { count } from "../lib/format.js";
 import { codeEditor } from "../parts/code-editor.js";
 import { chosenModel, noModel, noTopologies, versionPicker } from "../parts/versions.js";
 import { heading } from "../parts/widgets.js";
@@ -16,8 +17,11 @@ export async function codesPage(context) {
   const { codes } = await get(datasetPath(dataset.name, "models", model.id, "codes"));
   const card = (code) =>
     h("article.card.stack", h("h3", `Code ${code.number}`), codeEditor(dataset, model, code));
+  const seen = codes.filter((code) => code.examples.length);
+  const unseen = codes.length - seen.length;
   return [
     heading("Codes", INTRODUCTION, versionPicker(models, model)),
-    codes.length ? h("div.codes", codes.map(card)) : noTopologies(dataset, model),
+    codes.length ? h("div.codes", seen.map(card)) : noTopologies(dataset, model),
+    unseen > 0 && h("p.quiet", `Not shown: ${count(unseen, "code")} without an example.`),
   ];
 }

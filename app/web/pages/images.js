@@ -33,12 +33,12 @@ export function imagesPage({ dataset, parameters }) {
   const top = heading(
     "Images",
     facts.join(" · "),
-    remove,
     add,
     dataset.images > 0 && trainButton(dataset.name),
   );
+  const foot = h("div.row.foot", remove);
   if (!dataset.images)
-    return [top, empty("No images yet", "They appear here once they have been added.")];
+    return [top, empty("No images yet", "They appear here once they have been added."), foot];
   const recount = async () =>
     layout.firstChild.replaceWith(categories(await get(datasetPath(dataset.name)), parameters));
   const layout = h(
@@ -47,7 +47,7 @@ export function imagesPage({ dataset, parameters }) {
     categories(dataset, parameters),
     browser(dataset, parameters),
   );
-  return [top, layout];
+  return [top, layout, foot];
 }
 
 function categories(dataset, { label, unlabelled }) {

@@ -115,12 +115,16 @@ async function cellImages(dataset, report, split, { label, predicted, total }) {
     (each) => correctable(dataset, labels, each),
     PAGE,
   );
-  const listed = outcomes.length < total ? `${outcomes.length} of ${total} are listed. ` : "";
-  return [
-    h("p.quiet", `${listed}A corrected label is saved at once, and the next training uses it.`),
-    grid,
-    more,
+  const notes = [
+    label === predicted &&
+      outcomes.length !== total &&
+      "These are the category's images that the report lists no mistake for.",
+    label !== predicted &&
+      outcomes.length < total &&
+      `The report keeps ${outcomes.length} of these ${total}.`,
+    "A corrected label is saved at once, and the next training uses it.",
   ];
+  return [h("p.quiet", notes.filter(Boolean).join(" ")), grid, more];
 }
 
 function correctable(dataset, labels, { image, file, label, confidence }) {
@@ -153,7 +157,7 @@ function correctable(dataset, labels, { image, file, label, confidence }) {
   );
   // The label may have been corrected since the report was made.
   return whenVisible(
-    h("div.tile", thumbnail, h("small", { title: file }, file), picker, status),
+    h("div.tile", thumbnail, h("small", { title: file }, file.split("/").pop()), picker, status),
     async () => {
       picker.value = saved = (await get(path)).label;
       picker.disabled = false;

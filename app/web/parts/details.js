@@ -42,7 +42,7 @@ function shown(value, name) {
       name,
     );
   }
-  return entries.map(([key, each]) => h("span.pair", `${key} `, h("strong", shown(each, name))));
+  return entries.map(([key, each]) => h("span.pair", `${key}: `, h("strong", shown(each, name))));
 }
 
 function list(values, name) {
@@ -52,7 +52,7 @@ function list(values, name) {
     const rows = values.map((row) =>
       h(
         "tr",
-        columns.map((column) => h("td", shown(row[column] ?? null, column))),
+        columns.map((column) => h("td", cell(row[column] ?? null, column))),
       ),
     );
     return table(sentence(name), columns.map(sentence), h("tbody.tight", rows));
@@ -60,6 +60,10 @@ function list(values, name) {
   if (values.length > SHORT_LIST && values.every(Number.isFinite)) return curve(values);
   return values.map((value, place) => [place > 0 && ", ", shown(value, name)]);
 }
+
+/** A table has no room for a long list, so it gets the length. */
+const cell = (value, name) =>
+  Array.isArray(value) && value.length > SHORT_LIST ? number(value.length) : shown(value, name);
 
 function curve(values) {
   const [low, high] = [Math.min(...values), Math.max(...values)];

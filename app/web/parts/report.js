@@ -121,14 +121,16 @@ function classTable(report, rival) {
       h("th", { scope: "row" }, label),
       h("td.numeric", number(images)),
       h("td.numeric", percent(precision)),
-      h("td.numeric", h("div.inline", bar(recall), h("span.amount", percent(recall)))),
+      h("td", h("div.inline", h("span.amount", percent(recall)), bar(recall))),
       rival && change(label, recall),
     ),
   );
-  const figures = ["Images", "Precision", "Recall", ...(rival ? [`vs v${rival.version}`] : [])];
-  return table(
-    "By category",
-    ["Category", ...figures.map((name) => [name, "numeric"])],
-    h("tbody.tight", rows),
-  );
+  const columns = [
+    "Category",
+    ["Images", "numeric"],
+    ["Precision", "numeric"],
+    "Recall",
+    ...(rival ? [[`vs v${rival.version}`, "numeric"]] : []),
+  ];
+  return table("By category", columns, h("tbody.tight", rows));
 }
