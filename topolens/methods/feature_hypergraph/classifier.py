@@ -13,6 +13,7 @@ from topolens.errors import InvalidInputError, LimitError
 from topolens.features.codebook import SAMPLES_PER_WORD, draw_rows, learn_codebook
 from topolens.features.sift import root_sift
 from topolens.features.svm import RadialSVM, cross_validate, part_of, stratified_folds
+from topolens.features.threads import serial_libraries
 from topolens.methods.base import ImageClassifier
 from topolens.methods.evidence import Term
 from topolens.methods.feature_hypergraph import modalities
@@ -68,8 +69,8 @@ class FeatureHypergraphClassifier(ImageClassifier[Features]):
     def fit(self, X: Sequence[Any], y: Sequence[Any], progress: Progress = quiet) -> Self:
         return super().fit(_rows(X), y, progress)
 
-    def predict_proba(self, X: Sequence[Any]) -> Array:
-        return super().predict_proba(_rows(X))
+    def assess(self, X: Sequence[Any]) -> tuple[Array, Array]:
+        return super().assess(_rows(X))
 
     def describe(self, picture: Picture) -> Features:
         return modalities.describe(picture)
@@ -97,6 +98,7 @@ class FeatureHypergraphClassifier(ImageClassifier[Features]):
             )
         return Features(values)
 
+    @serial_libraries()
     def _fit(self, samples: list[Features], y: Array, progress: Progress) -> Array:
         table = self._learn_table(samples, progress)
         drawn = np.random.default_rng(self.random_state).permutation(len(y))[:ENTROPY_ROWS]
@@ -181,10 +183,12 @@ class FeatureHypergraphClassifier(ImageClassifier[Features]):
         standardised: Array = (table - self.mean_) / self.deviation_
         return standardised
 
+    @serial_libraries()
     def _scores(self, samples: list[Features]) -> Array:
         scores: Array = self.weights_ @ self._ballots(samples)
         return scores
 
+    @serial_libraries()
     def _terms(self, sample: Features, contrast: Array, limit: int) -> list[Term]:
         addends = self.weights_ * (self._ballots([sample])[0] @ contrast)
         terms = []
