@@ -3,15 +3,19 @@
 import io
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 
 from app.schemas import ImageRegions
 from app.service.workspace import Workspace
 from topolens.errors import NotFoundError
+from topolens.methods.evidence import Region
 from topolens.methods.topology.shapes import Shapes
 from topolens.types import Array
 from topolens.vision.decode import read_image
+
+LEAST_REACH = 0.09  # of the image's side; a crop any closer shows only blur
 
 
 def jpeg(pixels: Array) -> bytes:
@@ -35,7 +39,8 @@ def picture(space: Workspace, dataset: str, image: str, side: int, region: int |
     shapes = Shapes(space.images.graphs([image])[0])
     _check_regions(shapes, [region])
     whole = Image.fromarray(read_image(path, 1024).pixels)
-    half = np.sqrt(shapes.graph.areas[region]) * min(whole.size) * 0.45
+    reach = max(_clearance(shapes.region(region)), LEAST_REACH)
+    half = min(np.sqrt(shapes.graph.areas[region]) * 0.45, reach) * min(whole.size)
     centre = np.clip(
         np.multiply(shapes.region(region).centre or 0, whole.size),
         half,
@@ -55,6 +60,12 @@ def regions(space: Workspace, dataset: str, image: str, numbers: list[int]) -> I
     _check_regions(shapes, numbers)
     graphs = [level.scaled(record.width, record.height) for level in shapes.levels(only=numbers)]
     return ImageRegions(width=record.width, height=record.height, graphs=graphs)
+
+
+def _clearance(region: Region) -> float:
+    """From the centre to the nearest border, beyond which a crop would show the neighbours."""
+    rings = (np.array(ring, np.float32) for ring in (region.outline, *region.holes))
+    return min(abs(cv2.pointPolygonTest(ring, region.centre or (0, 0), True)) for ring in rings)
 
 
 def _check_regions(shapes: Shapes, numbers: list[int]) -> None:

@@ -96,7 +96,8 @@ def test_suggest_correct_retrain_and_delete(api, installation):
 
     # Without the files, only the stored graphs are left to train on.
     folder = next(installation.home.glob(f"images/*/*/{lake['sha256']}")).parents[1]
-    assert len(originals := list(folder.glob("*/*"))) == 14
+    originals = list(folder.glob("*/*"))
+    assert len(originals) == 14
     for path in originals:
         path.unlink()
     model = api.train(name, parameters=QUICK)
