@@ -13,8 +13,7 @@ from pydantic import Field
 from topolens.errors import InvalidInputError
 from topolens.methods.base import ImageClassifier
 from topolens.methods.evidence import Term
-from topolens.methods.topology.batch import Batch
-from topolens.methods.topology.codebook import Projection, assign
+from topolens.methods.topology.codebook import Projection
 from topolens.methods.topology.discovery import (
     Census,
     Search,
@@ -22,9 +21,9 @@ from topolens.methods.topology.discovery import (
     count_in_memory,
     pattern_of,
 )
-from topolens.methods.topology.gallery import Gallery, largest_graphlets
+from topolens.methods.topology.gallery import Gallery
+from topolens.methods.topology.occurrences import Occurrences
 from topolens.methods.topology.shapes import Shapes
-from topolens.mining.matcher import Graphlets
 from topolens.types import Array, Descriptor, Progress, quiet
 from topolens.vision.decode import Picture
 from topolens.vision.describe import region_graph
@@ -51,24 +50,21 @@ class Training:
 
 
 @dataclass(frozen=True)
-class Matched:
+class Matched(Occurrences):
     """One image as a fitted model sees it."""
 
-    graph: RegionGraph
-    vectors: Array
-    codes: Array
-    graphlets: Graphlets
-    areas: Array  # of the graphlets
+    @property
+    def graph(self) -> RegionGraph:
+        return self.batch.graphs[0]
 
     @cached_property
     def shapes(self) -> Shapes:
         return Shapes(self.graph, self.codes)
 
     @cached_property
-    def largest(self) -> dict[int, list[int]]:
-        """The regions of each topology's largest graphlet."""
-        found = self.graphlets
-        rows = largest_graphlets(found.graph, found.pattern, self.areas)
+    def shown(self) -> dict[int, list[int]]:
+        """The regions of each topology's strongest graphlet."""
+        found, rows = self.graphlets, self.strongest()
         pairs = zip(found.pattern[rows].tolist(), found.vertices[rows].tolist(), strict=True)
         return {topology: [n for n in regions if n >= 0] for topology, regions in pairs}
 
@@ -77,8 +73,8 @@ class Matched:
         found = self.graphlets
         graphlet, position = np.nonzero(found.vertices >= 0)
         regions, topology = found.vertices[graphlet, position], found.pattern[graphlet]
-        totals = np.bincount(topology, self.areas[graphlet], len(contributions))
-        shares = contributions[topology] * self.areas[graphlet] / totals[topology]
+        totals = np.bincount(topology, self.strengths[graphlet], len(contributions))
+        shares = contributions[topology] * self.strengths[graphlet] / totals[topology]
         return np.bincount(regions, shares, len(self.codes))
 
 
@@ -123,11 +119,7 @@ class TopologyMethod(ImageClassifier[RegionGraph]):
         return region_graph(picture, self.descriptor)
 
     def match(self, graph: RegionGraph) -> Matched:
-        vectors = self.projection_(graph)
-        codes = assign(vectors, self.vocabulary.codebook)
-        batch = Batch([graph])
-        found = self.vocabulary.matcher.match(batch.coded([codes]))
-        return Matched(graph, vectors, codes, found, batch.covered(found.vertices))
+        return Matched.find(self.vocabulary, [graph], [self.projection_(graph)])
 
     def _sample(self, image: Any) -> RegionGraph:
         return image if isinstance(image, RegionGraph) else super()._sample(image)
@@ -166,7 +158,7 @@ class TopologyMethod(ImageClassifier[RegionGraph]):
         )
 
     def _topology_term(self, image: Matched, topology: int, contribution: float) -> Term:
-        numbers = image.largest[topology]
+        numbers = image.shown[topology]
         regions, lines = image.shapes.graphlet(numbers, self.vocabulary.topologies[topology].edges)
         return Term(
             kind="topology" if len(numbers) > 1 else "region",

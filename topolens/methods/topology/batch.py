@@ -31,12 +31,3 @@ class Batch:
         edge_starts = starts_of([len(graph.edges) for graph in self.graphs])
         unlabelled = np.zeros(len(edges), np.uint8)
         return GraphSet(np.concatenate(codes), self.starts, edges, unlabelled, edge_starts)
-
-    def covered(self, vertices: Array) -> Array:
-        """The size of each graphlet in `vertices` (graphlets, positions), which -1 pads.
-
-        That is the area of its smallest region, so a large bystander adds nothing to it.
-        """
-        areas = np.append(self.areas, np.float32(1))
-        sizes: Array = areas[vertices].min(axis=1, initial=1)
-        return sizes

@@ -16,6 +16,7 @@ from topolens.methods.topology.base import Matched, TopologyMethod
 from topolens.methods.topology.batch import Batch
 from topolens.methods.topology.codebook import assign, cluster, sample_regions
 from topolens.methods.topology.discovery import Search, Vocabulary, discover
+from topolens.methods.topology.occurrences import Occurrences
 from topolens.mining.selection import select
 from topolens.parallel import map_threads
 from topolens.types import Array, Progress
@@ -64,13 +65,12 @@ class Ensemble:
     boosting: Boosting
 
 
-class _Occurrences:
+class _ByTopology:
     """The graphlets of a vocabulary's topologies in some images, topology by topology."""
 
     def __init__(self, vocabulary: Vocabulary, graphs: list[RegionGraph], vectors: list[Array]):
-        self.images, self.vectors = len(graphs), np.concatenate(vectors)
-        coded = Batch(graphs).coded([assign(self.vectors, vocabulary.codebook)])
-        found = vocabulary.matcher.match(coded)
+        seen = Occurrences.find(vocabulary, graphs, vectors)
+        self.images, self.vectors, found = len(graphs), seen.vectors, seen.graphlets
         order = np.argsort(found.pattern, kind="stable")
         ends = np.cumsum(np.bincount(found.pattern, minlength=len(vocabulary.topologies)))
         groups = list(zip(vocabulary.topologies, np.split(order, ends), strict=False))
@@ -141,7 +141,7 @@ class TopologyBoostClassifier(TopologyMethod):
             y,
             replace(search, alpha=0),
         )
-        found = _Occurrences(candidates, graphs, vectors)
+        found = _ByTopology(candidates, graphs, vectors)
 
         def learn(number: int) -> Learner:
             image, random = found.image[number], np.random.default_rng(self.random_state)
@@ -188,4 +188,4 @@ class TopologyBoostClassifier(TopologyMethod):
 
 
 def _votes(ensemble: Ensemble, graphs: list[RegionGraph], vectors: list[Array]) -> Array:
-    return _Occurrences(ensemble.vocabulary, graphs, vectors).votes(ensemble.learners)
+    return _ByTopology(ensemble.vocabulary, graphs, vectors).votes(ensemble.learners)

@@ -100,8 +100,7 @@ class TopologyClassifier(TopologyMethod):
             rest = np.delete(np.arange(len(y)), fold)
             seen = [graphs[i] for i in rest], [vectors[i] for i in rest]
             layout = Layout.fit(codebook(start, rest), *seen, y[rest], search)
-            unseen = [graphs[i] for i in fold], [vectors[i] for i in fold]
-            return layout.linear(layout.features(*unseen))
+            return layout.scores([graphs[i] for i in fold], [vectors[i] for i in fold])
 
         sizes = CODEBOOK_SIZES[::-1] if self.codes is None else (self.codes,)
         starts = [parent.vocabulary.codebook] if parent else [cluster(rows, n, seed) for n in sizes]
@@ -149,7 +148,7 @@ class TopologyClassifier(TopologyMethod):
         rows = []
         for image in map(self.match, samples):
             appearance = self.appearance_.scores(image.graph, image.vectors)
-            layout = self.layout_.linear(self._presence(image))
+            layout = self.layout_.linear(image.presence()[0])
             rows.append(self.blend_ @ np.stack([appearance, layout]) + self.bias_)
         return np.stack(rows)
 
@@ -176,12 +175,8 @@ class TopologyClassifier(TopologyMethod):
         _, regions, topologies = self._addends(image, contrast)
         return image.shapes.levels(regions + image.spread(topologies))
 
-    def _presence(self, image: Matched) -> Array:
-        count = len(self.vocabulary.topologies)
-        return np.sqrt(np.bincount(image.graphlets.pattern, image.areas, count))
-
     def _addends(self, image: Matched, contrast: Array) -> tuple[float, Array, Array]:
         """The contributions of the whole image, of each region and of each topology."""
         whole, regions = self.appearance_.addends(image.graph, image.vectors, contrast)
-        topologies = self._presence(image) * (self.layout_.linear.weights @ contrast)
+        topologies = image.presence()[0] * (self.layout_.linear.weights @ contrast)
         return whole * self.blend_[0], regions * self.blend_[0], topologies * self.blend_[1]

@@ -7,8 +7,9 @@ import numpy as np
 
 from topolens.methods.evidence import Example
 from topolens.methods.topology.batch import Batch
-from topolens.methods.topology.codebook import assign, unit
+from topolens.methods.topology.codebook import unit
 from topolens.methods.topology.discovery import Vocabulary
+from topolens.methods.topology.occurrences import Occurrences
 from topolens.types import Array
 from topolens.vision.graph import RegionGraph
 
@@ -33,12 +34,10 @@ class Gallery:
         cls, vocabulary: Vocabulary, graphs: list[RegionGraph], vectors: list[Array], y: Array
     ) -> Self:
         stride = -(-len(y) // IMAGES)
-        batch, stacked = Batch(graphs[::stride]), np.concatenate(vectors[::stride])
-        codes = assign(stacked, vocabulary.codebook)
-        found = vocabulary.matcher.match(batch.coded([codes]))
-        largest = largest_graphlets(found.graph, found.pattern, batch.covered(found.vertices))
-        largest = largest[np.argsort(found.pattern[largest], kind="stable")]
-        groups = np.split(largest, np.flatnonzero(np.diff(found.pattern[largest])) + 1)
+        seen = Occurrences.find(vocabulary, graphs[::stride], vectors[::stride])
+        batch, stacked, found, rows = seen.batch, seen.vectors, seen.graphlets, seen.strongest()
+        rows = rows[np.argsort(found.pattern[rows], kind="stable")]
+        groups = np.split(rows, np.flatnonzero(np.diff(found.pattern[rows])) + 1)
         kept = np.concatenate([each[:: len(each) // PER_TOPOLOGY + 1] for each in groups])
         vertices, image = found.vertices[kept], found.graph[kept]
         looks = unit((stacked[vertices] * (vertices >= 0)[..., None]).sum(axis=1))
@@ -49,7 +48,7 @@ class Gallery:
             regions=np.where(vertices < 0, -1, vertices - batch.starts[image, None]).astype("i2"),
             looks=np.rint(looks * 127).astype(np.int8),
             typical=[
-                _typical(batch, stacked, np.flatnonzero(codes == code), stride)
+                _typical(batch, stacked, np.flatnonzero(seen.codes == code), stride)
                 for code in range(len(vocabulary.codebook))
             ],
         )
@@ -72,15 +71,6 @@ class Gallery:
                 self.image[rows].tolist(), self.regions[rows].tolist(), strict=True
             )
         ]
-
-
-def largest_graphlets(graph: Array, pattern: Array, areas: Array) -> Array:
-    """Of graphlets sorted by graph and pattern, the largest of each pattern in each graph."""
-    starts_run = (np.diff(graph, prepend=-1) != 0) | (np.diff(pattern, prepend=-1) != 0)
-    run = np.cumsum(starts_run) - 1
-    largest = np.flatnonzero(areas == np.maximum.reduceat(areas, np.flatnonzero(starts_run))[run])
-    first_of_ties: Array = largest[np.diff(run[largest], prepend=-1) != 0]
-    return first_of_ties
 
 
 def _typical(batch: Batch, vectors: Array, regions: Array, stride: int) -> list[list[int]]:

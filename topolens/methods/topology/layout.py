@@ -8,6 +8,7 @@ import numpy as np
 from topolens.methods.topology.batch import Batch
 from topolens.methods.topology.codebook import assign
 from topolens.methods.topology.discovery import Search, Vocabulary, discover
+from topolens.methods.topology.occurrences import Occurrences
 from topolens.methods.topology.ridge import Linear, fit_ridge
 from topolens.types import Array
 from topolens.vision.graph import RegionGraph
@@ -31,24 +32,16 @@ class Layout:
     ) -> Self:
         codes = [assign(own, codebook) for own in vectors]
         vocabulary = discover(codebook, Batch(graphs).coded(codes), y, search)
-        features = presence(vocabulary, graphs, codes)
+        features = _presence(vocabulary, graphs, vectors)
         penalty = float(features.var(axis=0).sum()) + 1e-3
         return cls(vocabulary, fit_ridge(features, y, penalty)[0])
 
-    def features(self, graphs: list[RegionGraph], vectors: list[Array]) -> Array:
-        codes = [assign(own, self.vocabulary.codebook) for own in vectors]
-        return presence(self.vocabulary, graphs, codes)
+    def scores(self, graphs: list[RegionGraph], vectors: list[Array]) -> Array:
+        return self.linear(_presence(self.vocabulary, graphs, vectors))
 
 
-def presence(vocabulary: Vocabulary, graphs: list[RegionGraph], codes: list[Array]) -> Array:
-    """Return (images, topologies): the square root of each one's summed graphlet sizes."""
-    count = len(vocabulary.topologies)
-    covered = np.zeros((len(graphs), count), np.float32)
-    for start in range(0, len(graphs), IMAGES_AT_ONCE):
-        part = slice(start, start + IMAGES_AT_ONCE)
-        batch = Batch(graphs[part])
-        found = vocabulary.matcher.match(batch.coded(codes[part]))
-        cells = found.graph.astype(np.int64) * count + found.pattern
-        sums = np.bincount(cells, batch.covered(found.vertices), covered[part].size)
-        covered[part] = sums.reshape(covered[part].shape)
-    return np.sqrt(covered)
+def _presence(vocabulary: Vocabulary, graphs: list[RegionGraph], vectors: list[Array]) -> Array:
+    parts = (slice(n, n + IMAGES_AT_ONCE) for n in range(0, len(graphs), IMAGES_AT_ONCE))
+    return np.concatenate(
+        [Occurrences.find(vocabulary, graphs[part], vectors[part]).presence() for part in parts]
+    )

@@ -1,0 +1,151 @@
+"""Measure accuracy beside a linear probe, then calibration, the uncertain flag and explanations.
+
+    python -m benchmarks.accuracy DATA [MORE ...]
+
+Each folder is a set with train/ and test/ of one folder per class, or holds such sets. The
+generated sample is always added. Accuracy is the mean over classes on the test split.
+"""
+
+import argparse
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from benchmarks.data import Split
+from benchmarks.trust import finds_deciding_parts, score_drops
+from topolens import TopologyBoostClassifier, TopologyClassifier
+from topolens.report import Outcome, calibration_error
+from topolens.sample import CLASSES, draw_scene, write_sample
+from topolens.types import Array
+from topolens.vision.decode import read_image
+
+PAINTED_IMAGES = 60
+SCARCE = 10
+
+
+@dataclass
+class Trial:
+    """One set, described once and trained on once."""
+
+    folder: Path
+
+    def __post_init__(self) -> None:
+        self.train, self.test = (Split.read(self.folder / part) for part in ("train", "test"))
+        self.known, self.unknown = (
+            each.described(TopologyClassifier()) for each in (self.train, self.test)
+        )
+
+    @cached_property
+    def model(self) -> TopologyClassifier:
+        return TopologyClassifier().fit(self.known, self.train.y.tolist())
+
+    def probe(self, rows: Any = slice(None)) -> Array:
+        """Logistic regression on the class token and the mean patch, each of unit length."""
+        known, unknown = (
+            np.stack([graph.whole for graph in graphs]).astype(np.float64)
+            for graphs in (self.known, self.unknown)
+        )
+        probe = LogisticRegression(C=100, max_iter=2000).fit(known[rows], self.train.y[rows])
+        predicted: Array = probe.predict(unknown)
+        return predicted
+
+
+def accuracy_row(trial: Trial) -> str:
+    probabilities, uncertain = trial.model.assess(trial.unknown)
+    outcomes = [
+        Outcome(file="", label=str(label), predicted=str(row.argmax()), confidence=row.max())
+        for label, row in zip(trial.test.y, probabilities, strict=True)
+    ]
+    files = trial.test.files[:: -(-len(trial.test.files) // PAINTED_IMAGES)]
+    chosen, chance = score_drops(trial.model, [read_image(file).pixels for file in files])
+    cells = [
+        trial.folder.name,
+        f"{trial.test.accuracy(trial.probe()):.1f}",
+        f"{trial.test.accuracy(probabilities.argmax(axis=1)):.1f}",
+        f"{calibration_error(outcomes):.3f}",
+        f"{uncertain.mean():.1%}",
+        f"{trial.model.details_['shares']['topology']:.0%}",
+        f"{chosen / chance:.1f}x",
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def print_variants(trial: Trial) -> None:
+    """The paper's boosting and the paper's descriptor, in each combination."""
+    splits = trial.train, trial.test
+    classic = [each.described(TopologyClassifier(descriptor="classic")) for each in splits]
+    for model, (known, unknown) in (
+        (TopologyBoostClassifier(), (trial.known, trial.unknown)),
+        (TopologyClassifier(descriptor="classic"), classic),
+        (TopologyBoostClassifier(descriptor="classic"), classic),
+    ):
+        accuracy = trial.test.accuracy(model.fit(known, trial.train.y.tolist()).predict(unknown))
+        print(f"{trial.folder.name}, {model.method} with {model.descriptor}: {accuracy:.1f}")
+
+
+def print_imbalance(trial: Trial) -> None:
+    """Keep every image of each third class, and a tenth of the others'."""
+    y, truth = trial.train.y, trial.test.y
+    place = np.arange(len(y)) - np.searchsorted(y, y)
+    rows = np.flatnonzero((y % 3 == 0) | (place < np.bincount(y)[y] // SCARCE))
+    model = TopologyClassifier().fit([trial.known[row] for row in rows], y[rows].tolist())
+    ours, theirs = (
+        100 * (predicted == truth)[truth % 3 != 0].mean()
+        for predicted in (model.predict(trial.unknown), trial.probe(rows))
+    )
+    print(f"{trial.folder.name}, recall of the classes cut to a tenth: {ours:.1f}", end="")
+    print(f" (probe {theirs:.1f})")
+
+
+def print_unfamiliar(trial: Trial, others: list[Trial]) -> None:
+    noise = np.random.default_rng(0).integers(0, 256, (10, 256, 256, 3), np.uint8)
+    blank = [np.full((256, 256, 3), grey, np.uint8) for grey in (0, 128, 255)]
+    strangers: dict[str, list[Any]] = {other.folder.name: other.unknown for other in others}
+    strangers |= {"blank": blank, "noise": list(noise)}
+    shares = (
+        f"{name} {trial.model.assess(each)[1].mean():.1%}" for name, each in strangers.items()
+    )
+    print(f"Trained on {trial.folder.name}, flagged as uncertain: {', '.join(shares)}")
+
+
+def print_deciding_parts(sample: Trial) -> None:
+    model = TopologyClassifier().fit(sample.known, [f.parent.name for f in sample.train.files])
+    random = np.random.default_rng(1)
+    scenes = [(label, draw_scene(label, random)) for label in CLASSES * 25]
+    share = finds_deciding_parts(model, scenes)
+    print(f"On new sample maps, the top topology covers both deciding parts: {share:.0%}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("data", type=Path, nargs="+")
+    parser.add_argument("--detail", default="scene15", help="the set for the further figures")
+    arguments = parser.parse_args()
+    candidates = [each for top in arguments.data for each in (top, *sorted(top.iterdir()))]
+    folders = [each for each in candidates if (each / "test").is_dir()]
+    print("| Set | Probe | Topolens | Calibration error | Uncertain | From topologies | Painting |")
+    print("|---" * 7 + "|")
+    with TemporaryDirectory() as scratch:
+        write_sample(sample := Path(scratch, "sample"))
+        trials = []
+        for folder in (*folders, sample):
+            trials.append(Trial(folder))
+            print(accuracy_row(trials[-1]), flush=True)
+        print()
+        print_deciding_parts(trials[-1])
+        for trial in trials:
+            if trial.folder.name == arguments.detail:
+                print_unfamiliar(trial, [other for other in trials if other is not trial])
+                print_imbalance(trial)
+                print_variants(trial)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,142 @@
+"""The two topology methods, on generated maps whose right answer is known."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from PIL import Image
+from sklearn.model_selection import cross_val_score
+
+from benchmarks.trust import finds_deciding_parts, score_drops
+from tests.features.images import labelled_shapes
+from topolens import TopologyBoostClassifier, TopologyClassifier, load_model, save_model
+from topolens.errors import InvalidInputError
+from topolens.methods.topology.base import Training
+from topolens.parallel import map_threads
+from topolens.sample import CLASSES, draw_scene
+from topolens.vision.decode import read_image
+from topolens.vision.describe import region_graph
+
+SHAPES, SHAPE_LABELS = labelled_shapes(6)
+UNSEEN_SHAPES, _ = labelled_shapes(1, seed=1)
+METHODS = [TopologyClassifier, TopologyBoostClassifier]
+
+
+def maps(per_class, seed):
+    random = np.random.default_rng(seed)
+    return [(label, draw_scene(label, random)) for label in CLASSES * per_class]
+
+
+@pytest.fixture(scope="module")
+def training(weights):
+    labels, scenes = zip(*maps(20, 0), strict=True)
+    return map_threads(lambda s: region_graph(read_image(s.pixels), "dinov2"), scenes), labels
+
+
+@pytest.fixture(scope="module")
+def model(training):
+    return TopologyClassifier().fit(*training)
+
+
+@cache
+def on_shapes(method):
+    return method(descriptor="classic", topologies=30).fit(SHAPES, SHAPE_LABELS)
+
+
+def test_layout_decides_and_the_report_says_so(model):
+    labels, scenes = zip(*maps(4, 1), strict=True)
+    assert model.score([scene.pixels for scene in scenes], labels) > 0.9
+    assert sum(model.details_["shares"].values()) == pytest.approx(1)
+    assert model.details_["shares"]["topology"] > 0.5
+    assert model.details_["balanced_accuracy_without_topologies"] < 0.9
+
+
+def test_the_top_topology_covers_the_deciding_parts(model):
+    assert finds_deciding_parts(model, maps(3, 2)) >= 0.8
+
+
+def test_painting_over_the_evidence_costs_more_than_painting_elsewhere(model):
+    chosen, chance = score_drops(model, [scene.pixels for _, scene in maps(2, 3)])
+    assert chosen > 2 * max(chance, 0)
+
+
+def test_blank_and_noise_are_uncertain_and_maps_are_not(model):
+    noise = np.random.default_rng(0).integers(0, 256, (200, 200, 3), np.uint8)
+    assert model.assess([np.full((90, 90, 3), 255, np.uint8), noise])[1].all()
+    assert model.assess([scene.pixels for _, scene in maps(2, 4)])[1].mean() <= 0.25
+
+
+def test_support_counts_the_training_images_that_hold_a_topology(model, training):
+    count = len(model.vocabulary.topologies)
+    held = [np.isin(range(count), model.match(graph).graphlets.pattern) for graph in training[0]]
+    supports = [sum(topology.class_supports) for topology in model.vocabulary.topologies]
+    assert count > 3
+    assert np.sum(held, axis=0).tolist() == supports
+
+
+def test_an_excluded_topology_stays_out(model, training):
+    first = model.vocabulary.topologies[0].pattern
+    child = TopologyClassifier().fit(*training, training=Training(parent=model, without=[0]))
+    np.testing.assert_array_equal(child.vocabulary.codebook, model.vocabulary.codebook)
+    assert first not in [topology.pattern for topology in child.vocabulary.topologies]
+
+
+def test_shuffled_labels_score_no_better_than_chance_when_held_out(training):
+    graphs, labels = training
+    shuffled = TopologyClassifier().fit(graphs, np.random.default_rng(0).permutation(labels))
+    assert (shuffled.held_out_.argmax(axis=1) == shuffled.labels_).mean() < 0.45
+    assert shuffled.probabilities(shuffled.held_out_).max(axis=1).mean() < 0.45
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("runner_up", [False, True])
+def test_all_terms_leave_only_a_constant(method, runner_up):
+    """`rest` is a remainder, so the real check is that it does not depend on the image."""
+    rests = {}
+    for image in (*UNSEEN_SHAPES, *SHAPES[::2]):
+        said = on_shapes(method).explain(image, terms=10_000, runner_up=runner_up, graphs=True)
+        rests.setdefault((said.label, said.versus), []).append(said.rest)
+        placed = sum(term.contribution for term in said.evidence if term.regions)
+        for level in said.graphs:
+            assert sum(level.contributions) == pytest.approx(placed, abs=1e-3)
+    assert max(map(len, rests.values())) > 1
+    assert max(map(np.ptp, rests.values())) < 1e-3
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_saved_model_and_a_second_training_explain_alike(method, tmp_path):
+    expected = on_shapes(method).explain(UNSEEN_SHAPES[0])
+    save_model(on_shapes(method), tmp_path / "model")
+    assert load_model(tmp_path / "model").explain(UNSEEN_SHAPES[0]) == expected
+    assert on_shapes.__wrapped__(method).explain(UNSEEN_SHAPES[0]) == expected
+
+
+def test_boosting_keeps_the_error_of_each_round():
+    errors = on_shapes(TopologyBoostClassifier).details_["round_errors"]
+    assert 0 < len(errors) <= 300
+    assert all(0 <= error < 1 - 1 / len(set(SHAPE_LABELS)) for error in errors)
+
+
+def test_cross_val_score_takes_paths(tmp_path):
+    paths = [str(tmp_path / f"{number}.png") for number in range(len(SHAPES))]
+    for path, pixels in zip(paths, SHAPES, strict=True):
+        Image.fromarray(pixels).save(path)
+    model = TopologyClassifier(descriptor="classic", codes=8)
+    assert cross_val_score(model, paths, SHAPE_LABELS, cv=2, error_score="raise").min() > 0.6
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_trains_on_two_blank_images_per_class(method):
+    blanks = [np.full((size, 3, 3), 90, np.uint8) for size in (1, 2, 30, 400)]
+    model = method(descriptor="classic").fit(blanks, list("abab"))
+    for image in (blanks[0], SHAPES[0]):
+        assert sum(model.explain(image, graphs=True).probabilities.values()) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("labels", "advice"),
+    [("", "Add some"), ("aaa", "second class"), ("abc", "at least two training images")],
+)
+def test_too_little_to_learn_from_says_what_to_do(labels, advice):
+    with pytest.raises(InvalidInputError, match=advice):
+        TopologyClassifier(descriptor="classic").fit(SHAPES[: len(labels)], list(labels))
