@@ -26,7 +26,14 @@ const PAGES = new Map([
 
 const main = document.getElementById("page");
 let turn = 0;
-let started = false;
+let starting = null;
+
+/** Once per tab, unless it fails. */
+function start() {
+  starting ??= signIn().then(resumeJobs);
+  starting.catch(() => (starting = null));
+  return starting;
+}
 
 async function show() {
   const mine = ++turn;
@@ -34,11 +41,7 @@ async function show() {
   main.setAttribute("aria-busy", "true");
   let content;
   try {
-    if (!started) {
-      await signIn();
-      await resumeJobs();
-      started = true;
-    }
+    await start();
     const { datasets } = await get("/datasets");
     if (mine !== turn) return;
     drawHeader(route, datasets);

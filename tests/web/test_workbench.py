@@ -267,7 +267,14 @@ def test_a_dataset_is_tended_from_the_pages(page, site, tmp_path):
 
 
 def test_failures_say_what_went_wrong(page, site, hostile, errors):
-    unlock(page, site, "nowhere/models")
+    job = site.ended(site.ok("POST", f"/datasets/{hostile}/evaluate"))  # it has no test split
+    unlock(page, site, f"{hostile}/models")
+    expect(link(page, "v1")).to_be_visible()
+    expect(page.locator(".job")).to_contain_text(job["error"])
+    button(page, "Discard").click()
+    expect(page.locator(".job")).to_have_count(0)
+
+    page.goto("/#/nowhere/models")
     expect(page.get_by_role("main")).to_contain_text("There is no dataset 'nowhere'.")
     page.goto(f"/#/{hostile}/topologies?model=99")
     expect(page.get_by_role("alert")).to_contain_text("no model '99'")
