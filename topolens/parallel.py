@@ -1,14 +1,19 @@
 """Spread per-image work over the cores. The heavy calls release the GIL, so threads suffice."""
 
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from topolens.types import Progress, quiet
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_callers: list[int] = []  # the threads that are inside `serial_libraries`
+_changing, _limits = threading.Lock(), ExitStack()
 
 
 @cache
@@ -37,3 +42,36 @@ def map_threads(
     finally:
         pool.shutdown(cancel_futures=True)
     return results
+
+
+@contextmanager
+def serial_libraries() -> Iterator[None]:
+    """Run each BLAS call on its caller's thread. Also works as a decorator.
+
+    The libraries' own threads wait by spinning, which slows small products many times over when
+    the cores are busy. The limit is the whole process's, so the last caller to leave lifts it.
+    """
+    with _changing:
+        if not _callers:
+            _limits.enter_context(_libraries().limit(limits=1, user_api="blas"))
+        _callers.append(threading.get_ident())
+    try:
+        yield
+    finally:
+        with _changing:
+            _callers.remove(threading.get_ident())
+            if not _callers:
+                _limits.close()
+
+
+def is_alone() -> bool:
+    """Whether this thread is inside `serial_libraries`, and no other is."""
+    return _callers == [threading.get_ident()]
+
+
+@cache
+def _libraries() -> Any:
+    import scipy.linalg  # noqa: F401  (only libraries that are loaded can be found)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

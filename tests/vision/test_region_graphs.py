@@ -8,7 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from skimage.graph import RAG
 from skimage.measure import label
+from threadpoolctl import threadpool_info, threadpool_limits
 
+from topolens.parallel import serial_libraries
 from topolens.sample import CLASSES, draw_scene
 from topolens.vision.classic import fuzzy_memberships
 from topolens.vision.decode import read_image
@@ -112,3 +114,24 @@ def test_missing_weights_say_what_to_do(tmp_path, folder, content, cause):
     done = subprocess.run([sys.executable, "-c", program], env=env, capture_output=True, text=True)
     assert cause in done.stderr
     assert "set TOPOLENS_WEIGHTS to that folder" in done.stderr
+
+
+def test_a_lone_image_on_several_threads_gives_the_same_graph(weights):
+    picture = read_image(SCENE.pixels)
+    with serial_libraries():
+        alone = region_graph(picture, "dinov2")
+    np.testing.assert_equal(vars(alone), vars(region_graph(picture, "dinov2")))
+
+
+def test_the_callers_blas_threads_come_back_after_overlapping_calls():
+    def threads():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    first, second = serial_libraries(), serial_libraries()
+    with threadpool_limits(2):
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert 1 in threads()
+        second.__exit__(None, None, None)
+        assert 1 not in threads()

@@ -17,7 +17,7 @@ from topolens.errors import InvalidInputError
 from topolens.methods.calibration import fit_temperature
 from topolens.methods.evidence import Explanation, LevelGraph, Term
 from topolens.methods.novelty import Novelty
-from topolens.parallel import map_threads
+from topolens.parallel import map_threads, serial_libraries
 from topolens.types import Array, Progress, quiet
 from topolens.vision.decode import ImageSource, Picture, read_image
 
@@ -94,6 +94,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator, Generic[Sample]):
             known = ", ".join(each.name for each in fields(cls))
             raise InvalidInputError(f"{causes}. {cls.method} takes: {known}.") from None
 
+    @serial_libraries()
     def fit(self, X: Sequence[Any], y: Sequence[Any], progress: Progress = quiet) -> Self:
         """Train on images `X` (paths, bytes, arrays or Pillow images) and their labels `y`."""
         self.from_parameters(self.get_params())
@@ -111,6 +112,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator, Generic[Sample]):
         self.novelty_ = Novelty.fit(self._summaries(samples), numbers)
         return self
 
+    @serial_libraries()
     def assess(self, X: Sequence[Any]) -> tuple[Array, Array]:
         """Return `predict_proba`, and whether each image is unlike anything trained on."""
         check_is_fitted(self)
@@ -136,6 +138,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator, Generic[Sample]):
         result: Array = softmax(scores.astype(np.float64) * self.temperature_, axis=-1)
         return result
 
+    @serial_libraries()
     def explain(
         self, image: ImageSource, terms: int = 8, runner_up: bool = False, graphs: bool = False
     ) -> Explanation:

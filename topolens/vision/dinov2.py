@@ -2,7 +2,6 @@
 
 import os
 import threading
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from platformdirs import user_cache_path
 from safetensors.numpy import load_file, save
 
 from topolens.files import write_atomically
-from topolens.parallel import map_threads
+from topolens.parallel import cores, is_alone, map_threads
 from topolens.types import Array
 from topolens.vision.graph import (
     LEVEL_SIZES,
@@ -34,18 +33,42 @@ GRID = 16
 COLOUR_WEIGHT = 1 / 128  # of 8-bit Lab against unit patch vectors, when merging
 DESCRIPTOR_GAIN = 3.0  # spreads a unit vector's values over the stored range
 OFFSET_IMAGES = 128
+MOST_THREADS = 4  # for one image
 _loading = threading.Lock()
 
 
-@dataclass(frozen=True)
 class Network:
-    session: onnxruntime.InferenceSession
-    offsets: Array  # (patches, 384) what each position adds to a patch vector
+    """Runs an image on its caller's thread, or on several if it is the only one waiting."""
+
+    def __init__(self, graph: bytes, offsets: Array | None = None) -> None:
+        self._graph = graph
+        self._sessions: dict[int, onnxruntime.InferenceSession] = {}
+        self._opening = threading.Lock()
+        # (patches, 384): what each position adds to a patch vector
+        self.offsets = _position_offsets(self) if offsets is None else offsets
+
+    def tokens(self, rgb: Array) -> Array:
+        """Return (1 + patches, 384), the class token first."""
+        patches = rgb.reshape(GRID, SIDE // GRID, GRID, -1).swapaxes(1, 2).reshape(1, GRID**2, -1)
+        session = self._session(min(cores(), MOST_THREADS) if is_alone() else 1)
+        tokens: Array = session.run(None, {"patches": patches})[0][0]
+        return tokens
+
+    def _session(self, threads: int) -> onnxruntime.InferenceSession:
+        with self._opening:
+            if threads not in self._sessions:
+                options = onnxruntime.SessionOptions()
+                options.intra_op_num_threads = threads
+                options.add_session_config_entry("session.force_spinning_stop", "1")
+                self._sessions[threads] = onnxruntime.InferenceSession(
+                    self._graph, options, providers=["CPUExecutionProvider"]
+                )
+            return self._sessions[threads]
 
 
 def describe(rgb: Array, lab: Array, pieces: Pieces) -> RegionGraph:
     network = load_network()
-    tokens = _run(network.session, rgb)
+    tokens = network.tokens(rgb)
     whole = np.concatenate([_unit(tokens[0]), _unit(tokens[1:].mean(axis=0))])
     return segment(tokens[1:] - network.offsets, whole, lab, pieces)
 
@@ -72,25 +95,13 @@ def _load(path: Path) -> Network:
         from topolens.vision.network import build_network
 
         graph = build_network(load_weights())
-        offsets = _position_offsets(_session(graph))
+        offsets = Network(graph).offsets
         write_atomically(path, save({"graph": np.frombuffer(graph, np.uint8), "offsets": offsets}))
     stored = load_file(path)
-    return Network(_session(stored["graph"].tobytes()), stored["offsets"])
+    return Network(stored["graph"].tobytes(), stored["offsets"])
 
 
-def _session(graph: bytes) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # callers run one image per core
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-
-
-def _run(session: onnxruntime.InferenceSession, rgb: Array) -> Array:
-    patches = rgb.reshape(GRID, SIDE // GRID, GRID, -1).swapaxes(1, 2).reshape(1, GRID**2, -1)
-    tokens: Array = session.run(None, {"patches": patches})[0][0]
-    return tokens
-
-
-def _position_offsets(session: onnxruntime.InferenceSession) -> Array:
+def _position_offsets(network: Network) -> Array:
     """Average the patch vectors of random discs, in which position says nothing of content.
 
     Left in, the offsets make codes stand for places in the frame rather than for materials.
@@ -102,7 +113,7 @@ def _position_offsets(session: onnxruntime.InferenceSession) -> Array:
         for radius in np.sort(4 / random.uniform(0.03, 1, 600))[::-1]:
             centre = random.randint(-SIDE // 4, SIDE * 5 // 4, 2).tolist()
             cv2.circle(image, centre, int(radius), random.randint(0, 256, 3).tolist(), -1)
-        return _run(session, image)[1:]
+        return network.tokens(image)[1:]
 
     mean = np.mean(map_threads(patches, range(OFFSET_IMAGES)), axis=0)
     offsets: Array = mean - mean.mean(axis=0)

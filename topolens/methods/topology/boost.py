@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import Field
 from scipy.special import softmax
 from sklearn.svm import LinearSVC
-from threadpoolctl import threadpool_limits
 
 from topolens.features.svm import stratified_folds
 from topolens.methods.evidence import LevelGraph, Term
@@ -148,8 +147,7 @@ class TopologyBoostClassifier(TopologyMethod):
             rows = random.permutation(len(image))[:SVM_GRAPHLETS]
             return Learner.fit(found.vectors, found.graphlets[number][rows], y[image[rows]])
 
-        with threadpool_limits(1):
-            learners = map_threads(learn, range(len(found.image)), progress, stage)
+        learners = map_threads(learn, range(len(found.image)), progress, stage)
         votes = found.votes(learners)
         kept, lift = self._refine_pool(votes, y)
         topologies = [replace(candidates.topologies[n], discrimination=lift[n]) for n in kept]

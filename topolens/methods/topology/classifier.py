@@ -1,11 +1,11 @@
 """The default method: appearance and layout, added together."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
-from threadpoolctl import threadpool_limits
 
 from topolens.features.svm import stratified_folds
 from topolens.methods.calibration import balanced_weights, fit_temperature
@@ -58,16 +58,15 @@ class TopologyClassifier(TopologyMethod):
         progress("coding regions", 0)
         vectors, search = self._prepare(samples, relative=True)
         rows = sample_regions(samples, vectors, self.random_state)
-        progress("learning appearance", 0)
-        self.appearance_, by_appearance = Appearance.fit(
-            samples, vectors, rows, y, self.random_state
-        )
-        with threadpool_limits(1):  # the folds fill the cores
+        with ThreadPoolExecutor(1) as beside:
+            appearance = beside.submit(Appearance.fit, samples, vectors, rows, y, self.random_state)
             codebook, by_layout = self._cross_validate(samples, vectors, rows, y, search, progress)
-        progress("mining topologies", 0)
-        lent = self._training
-        search = replace(search, census=lent.census, executor=lent.executor, threads=None)
-        self.layout_ = Layout.fit(codebook, samples, vectors, y, search)
+            progress("mining topologies", 0)
+            lent = self._training
+            search = replace(search, census=lent.census, executor=lent.executor, threads=None)
+            self.layout_ = Layout.fit(codebook, samples, vectors, y, search)
+            progress("learning appearance", 0)
+        self.appearance_, by_appearance = appearance.result()
         parts = np.stack([by_appearance, by_layout])
         self.blend_, self.bias_ = fuse(parts, y)
         parts *= self.blend_[:, None, None]
