@@ -8,11 +8,8 @@ and the patterns to expect. Each time is the best of several runs that take turn
 
 import argparse
 import json
-import os
 import re
-import subprocess
 import sys
-import time
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,6 +17,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.running import timed
 from topolens.mining.gspan import read_gspan
 
 
@@ -31,15 +29,7 @@ def find_gbolt() -> Path | None:
 
 
 def run(command: list[object], threads: int) -> tuple[float, bytes]:
-    """A command's wall time and output."""
-    started = time.perf_counter()
-    result = subprocess.run(
-        [str(word) for word in command],
-        env={**os.environ, "OMP_NUM_THREADS": str(threads)},
-        stdout=subprocess.PIPE,
-        check=True,
-    )
-    return time.perf_counter() - started, result.stdout
+    return timed([str(word) for word in command], {"OMP_NUM_THREADS": str(threads)})
 
 
 def time_topolens(path: Path, row: dict[str, Any], threads: int) -> tuple[float, float]:
