@@ -10,9 +10,10 @@ from cypher.records import category_id
 from cypher.results import Table
 from cypher.statements import Statement, statements
 from cypher.tokens import tokenise
-from topolens.errors import InvalidInputError, UnavailableError
+from topolens.errors import BusyError, InvalidInputError, UnavailableError
 
 FORMAT = 1
+MAX_QUERIES = 16  # users' queries at once; each holds one of the service's threads
 
 
 class Database:
@@ -22,6 +23,7 @@ class Database:
         self._engine = engine
         self._ready = False
         self._preparing = threading.Lock()
+        self._queries = threading.Semaphore(MAX_QUERIES)
 
     @property
     def name(self) -> str:
@@ -57,7 +59,12 @@ class Database:
         if missing := names - parameters.keys():
             raise InvalidInputError(f"The query needs a value for the parameter ${min(missing)}.")
         used = {name: parameters[name] for name in names}
-        return self.engine.explore(Statement(checked, used), seconds)
+        if not self._queries.acquire(blocking=False):
+            raise BusyError(f"{MAX_QUERIES} queries are running, which is the limit. Try again.")
+        try:
+            return self.engine.explore(Statement(checked, used), seconds)
+        finally:
+            self._queries.release()
 
     def close(self) -> None:
         self._engine.close()

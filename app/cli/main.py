@@ -1,5 +1,6 @@
 """The `topolens` command. Commands import what they need, so that each starts quickly."""
 
+import io
 import logging
 import sys
 
@@ -27,6 +28,8 @@ def options(url: Url = None) -> None:
 
 def main() -> None:
     logging.basicConfig(format="%(levelname)s: %(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a label's script
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         cli()
     except TopolensError as error:

@@ -1,7 +1,8 @@
 """Model versions: find, load, publish, roll back and delete."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -94,11 +95,10 @@ class Catalogue:
             records = self._store.all(dataset)
             record.version = 1 + self._store.last_version(dataset)
             record.publication = _next_publication(records) if record.published else 0
-            try:
+            with self._forgetting_on_failure(dataset):
                 self._store.add(dataset, record, topologies)
-            finally:
                 if record.published:
-                    self._published.pop(dataset, None)
+                    self._published[dataset] = self._load(dataset, record)
 
     def publish(self, dataset: str, model: str) -> ModelRecord:
         with self._changing:
@@ -136,12 +136,20 @@ class Catalogue:
                     each.card.code_names = names
 
     def _switch(self, dataset: str, record: ModelRecord, place: int) -> ModelRecord:
-        self._load(dataset, record)  # a model that cannot be loaded must not be published
-        try:
+        served = self._load(dataset, record)  # a model that cannot be loaded must not be published
+        with self._forgetting_on_failure(dataset):
             self._store.publish(dataset, record.id, place)
-        finally:
-            self._published.pop(dataset, None)
+        self._published[dataset] = served
         return self.record(dataset, record.id)
+
+    @contextmanager
+    def _forgetting_on_failure(self, dataset: str) -> Iterator[None]:
+        """A write that failed may have been committed, so only the database knows what is live."""
+        try:
+            yield
+        except BaseException:
+            self._published.pop(dataset, None)
+            raise
 
     def _load(self, dataset: str, record: ModelRecord) -> Served:
         from topolens.modelfile import load_model

@@ -11,6 +11,7 @@ from neo4j.exceptions import AuthError, DriverError, Neo4jError
 from neo4j.graph import Node, Path, Relationship
 
 from cypher.engine import DatabaseDownError, Neo4jAddress, Row, batches
+from cypher.neo4j.regexes import bound_regexes
 from cypher.records import DescribedImage, category_id
 from cypher.results import Table, make_table, too_large, too_slow
 from cypher.statements import Statement, statements
@@ -62,6 +63,7 @@ class Neo4jEngine:
             return session.execute_write(work)
 
     def explore(self, statement: Statement, seconds: float) -> Table:
+        statement = bound_regexes(statement)
         with self._session(neo4j.READ_ACCESS) as session:
             try:
                 transaction = session.begin_transaction(timeout=seconds)

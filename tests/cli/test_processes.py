@@ -23,6 +23,12 @@ def test_a_wrong_setting_is_named_without_a_stack_trace(tmp_path):
     assert "TOPOLENS_QUERY_SECONDS" in done.stderr
 
 
+def test_text_that_the_terminal_cannot_show_is_escaped(on_embedded):
+    installation = Installation(on_embedded.installation.home)
+    installation.env["PYTHONIOENCODING"] = "ascii"
+    assert installation.run("query", "RETURN '森' AS a").stdout == "a\n\\u68ee\n"
+
+
 def test_ctrl_c_cancels_the_job(on_embedded, tmp_path):
     api, name = on_embedded.api, fresh_name()
     arguments = "ingest", name, write_files(tmp_path, tiles(300)), "--descriptor", "classic"

@@ -6,6 +6,7 @@ import socket
 import struct
 import zipfile
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import psutil
@@ -104,6 +105,17 @@ def test_a_full_queue_asks_to_come_back(strict):
 def test_a_query_is_stopped_at_its_limits_and_the_service_goes_on(strict, query):
     assert "was stopped" in strict.refused(413, "POST", "/cypher", json={"query": query})
     assert strict.dataset(tiles(1))
+
+
+@pytest.mark.long
+def test_a_crowd_of_slow_queries_is_thinned(strict):
+    def ask(_):
+        return strict.post("/cypher", json={"query": ENDLESS})
+
+    with ThreadPoolExecutor(40) as pool:
+        answers = list(pool.map(ask, range(40)))
+    assert {answer.status_code for answer in answers} == {413, 429}
+    assert strict.rows("RETURN 1") == [[1]]
 
 
 @pytest.mark.long

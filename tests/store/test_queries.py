@@ -120,6 +120,37 @@ def test_parameters_mean_the_same_on_both_engines(api, query, value, rows):
     assert api.rows(query, x=value) == rows
 
 
+@pytest.mark.parametrize(
+    ("pattern", "matches"),
+    [(r"(?i)LAKE/\d+\.(png|jpg)", True), (".*ak.*/.*", True), ("sand|lake", False)],
+)
+def test_ordinary_regular_expressions_pass(api, pattern, matches):
+    query = f"WITH 'lake/12.png' AS s RETURN s =~ $pattern, s =~ {pattern!r}"
+    assert api.rows(query, pattern=pattern) == [[matches, matches]]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "'(.*a){20}b'",
+        "'.*a.*a.*a.*a.*b'",
+        f"'{'a?' * 40}b'",
+        "'(.*a)' + '{20}b'",
+        "toLower('(.*a){20}b')",
+        "'x)|(.*b'",
+    ],
+)
+def test_neo4j_is_spared_matches_that_it_cannot_interrupt(on_neo4j, pattern):
+    response = on_neo4j.api.post("/cypher", json={"query": f"RETURN 'aaaa' =~ {pattern}"})
+    assert response.status_code in (413, 422)
+    assert "=~" in response.json()["detail"]
+
+
+def test_neo4j_matches_no_long_text(on_neo4j):
+    query = "RETURN $short =~ 'b|a*', $long =~ 'b|a*'"
+    assert on_neo4j.api.rows(query, short="a" * 1000, long="a" * 1001) == [[True, False]]
+
+
 def test_nodes_relationships_and_paths_come_as_json(api, trained):
     ((dataset, link, path),) = api.rows(
         "MATCH p = (d:Dataset {name: $name})-[r:HAS_MODEL]->(:Model) RETURN d, r, p", name=trained
