@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from cypher.engine import Engine, Row
+from cypher.engine import MAX_QUERIES, Engine, Row
 from cypher.guard import check_parameters, check_query
 from cypher.records import category_id
 from cypher.results import Table
@@ -13,7 +13,6 @@ from cypher.tokens import tokenise
 from topolens.errors import BusyError, InvalidInputError, UnavailableError
 
 FORMAT = 1
-MAX_QUERIES = 16  # users' queries at once; each holds one of the service's threads
 
 
 class Database:
@@ -53,8 +52,8 @@ class Database:
 
     def explore(self, text: str, parameters: dict[str, Any], seconds: float) -> Table:
         """Run a user's query, if the guard lets it through."""
-        checked = check_query(text)
         check_parameters(parameters)
+        checked = check_query(text, parameters)
         names = {token.text[1:] for token in tokenise(checked) if token.kind == "parameter"}
         if missing := names - parameters.keys():
             raise InvalidInputError(f"The query needs a value for the parameter ${min(missing)}.")

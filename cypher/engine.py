@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from topolens.types import Array
 
 Row = dict[str, Any]
+MAX_QUERIES = 16  # users' queries at once; each holds one of the service's threads
 
 
 class DatabaseDownError(UnavailableError):

@@ -6,6 +6,7 @@ Stored values count as one, since only growth that comes from the query itself i
 """
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from cypher.tokens import Token
@@ -16,9 +17,9 @@ MAX_DEPTH = 16
 MAX_RANGE = 10_000
 MAX_VALUE_SIZE = 100_000
 
-_PARAMETER_SIZE = 10
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "CASE": "END"}
 _REPEATING = {"REPLACE", "REGEXP_REPLACE", "LIST_TO_STRING", "LIST_TRANSFORM", "REDUCE"}
+_SHORT_LISTS = {"NODES", "RELATIONSHIPS", "RELS", "KEYS", "LABELS"}
 _NUMERIC = {"SIZE", "COUNT", "LENGTH"}
 _INTEGER = re.compile(r"-?[0-9]{1,9}")
 _OWN_LENGTH = re.compile(r"(?:SIZE|LENGTH) \((?: [-+] [0-9]{1,2})?")
@@ -63,8 +64,33 @@ def expressions(nodes: list[Node]) -> list[list[Node]]:
     return parts
 
 
-def check_growth(nodes: list[Node]) -> None:
-    _sizes(nodes, {})
+def check_growth(nodes: list[Node], parameters: Mapping[str, object]) -> None:
+    _sizes(nodes, {f"${name}": _parameter_size(value) for name, value in parameters.items()})
+    _check_loops(nodes, in_loop=False)
+
+
+def _parameter_size(value: object) -> int:
+    """Text counts a tenth, so that a long list of ids passes."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return 1 + sum(map(_parameter_size, value))
+    return 1 + len(value) // 10 if isinstance(value, str) else 1
+
+
+def _check_loops(nodes: list[Node], in_loop: bool) -> None:
+    """Neo4j never interrupts one expression, and collected lists can be of any length."""
+    for node in nodes:
+        keys = [each.key for each in node.inside]
+        body = next((n for n, key in enumerate(keys) if key in ("WHERE", "|")), 0)
+        if node.key not in ("(", "[") or "IN" not in keys[:body]:
+            _check_loops(node.inside, in_loop)
+            continue
+        source = keys[keys.index("IN") + 1 : body]
+        if in_loop and not (source[1:] == ["("] and source[0] in _SHORT_LISTS):
+            raise LimitError("a loop over a list may not hold another one: use UNWIND")
+        _check_loops(node.inside[:body], in_loop)
+        _check_loops(node.inside[body:], in_loop=True)
 
 
 def _sizes(nodes: list[Node], aliases: dict[str, int]) -> list[int]:
@@ -92,7 +118,7 @@ def _size(nodes: list[Node], aliases: dict[str, int]) -> int:
         elif node.token.kind == "string":
             size += len(node.token.text) - 2
         elif node.token.kind == "parameter":
-            size += _PARAMETER_SIZE
+            size += aliases.get(node.token.text, 1)
         elif node.token.kind != "symbol" and node.key not in CLAUSES and before != ".":
             size += aliases.get(node.token.name.upper(), 1)
     if size > MAX_VALUE_SIZE:

@@ -7,7 +7,7 @@ Read-only transactions still read and write files, run procedures and change set
    wherever a value has just ended, which is where another clause could start.
 3. A name that spells a refused clause, as in `n.set` or `AS load`, is put in backticks. An engine
    never sees such a word bare, even if it parses the query differently.
-4. Length, nesting, operator chains and the size of built values are limited.
+4. Length, nesting, operator chains, loops and the size of built values are limited.
 """
 
 import math
@@ -23,7 +23,7 @@ MAX_QUERY_LENGTH = 10_000
 MAX_CLAUSES = 100
 MAX_OPERATORS = 300
 MAX_PARAMETER_VALUES = 10_000
-MAX_PARAMETER_CHARACTERS = 1_000_000
+MAX_PARAMETER_CHARACTERS = 250_000
 MAX_PARAMETER_DEPTH = 8
 
 # LadybugDB's client pastes a parameter's value over this text, even inside a string literal.
@@ -34,7 +34,7 @@ _VALUE_ENDS = {")", "]", "}", "END", "ASC", "ASCENDING", "DESC", "DESCENDING"}
 _NOTHING = Token("symbol", "")
 
 
-def check_query(text: str) -> str:
+def check_query(text: str, parameters: Mapping[str, object] | None = None) -> str:
     """The query to run in place of `text`, or an `InvalidInputError` that says what is refused.
 
     >>> check_query("MATCH (n:Asset) RETURN 'create' AS set; // harmless")
@@ -54,7 +54,7 @@ def check_query(text: str) -> str:
     nodes = nest(tokens, keys)
     if _longest_chain(nodes) > MAX_OPERATORS:
         raise LimitError(f"an expression or pattern chains more than {MAX_OPERATORS} operators")
-    check_growth(nodes)
+    check_growth(nodes, parameters or {})
     query = "".join(token.space + _spelling(token) for token in tokens).strip()
     if _PASTED_OVER.search(query):
         raise InvalidInputError("to_json( is not allowed, even in a string: pass it as a parameter")

@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+from collections.abc import Set
 from pathlib import Path
 
 from topolens.files import write_atomically
@@ -21,6 +22,11 @@ class Originals:
 
     def remove(self, sha256: str) -> None:
         self.path(sha256).unlink(missing_ok=True)
+
+    def keep_only(self, wanted: Set[str]) -> None:
+        for path in self._folder.glob("*/*"):
+            if path.name not in wanted:
+                path.unlink()
 
     def remove_all(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)

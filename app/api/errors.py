@@ -56,6 +56,10 @@ def handle_errors(app: FastAPI) -> None:
         status = 507 if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) else 503
         return problem(status, f"The data folder cannot be read or written: {error.strerror}.")
 
+    @app.exception_handler(MemoryError)
+    async def memory(request: Request, error: Exception) -> JSONResponse:
+        return problem(503, "There is not enough memory for this request.")
+
     @app.exception_handler(Exception)
     async def unexpected(request: Request, error: Exception) -> JSONResponse:
         return problem(500, "Something went wrong. The server's log has the details.")

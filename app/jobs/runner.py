@@ -100,10 +100,10 @@ class JobRunner:
             if job.status == "succeeded":
                 raise ConflictError("The job has already succeeded.")
             if self._current and self._current.job.id == job_id:
+                self._current.cancelled = True
                 self._current.stop.set()
                 # Recorded now, so that it does not come back if the process dies first.
                 self._record(job.model_copy(update={"status": "cancelled"}))
-                self._current.cancelled = True
             else:
                 self._finish(job.model_copy(update={"status": "cancelled"}))
             return self.get(job_id)

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 
-from app.jobs.run import Run
+from app.jobs.run import Run, Stopped
 from app.service.workspace import Workspace
 from ingest.executors import open_executor
 from ingest.files import read_file, tidy_name
@@ -29,4 +29,11 @@ def run_ingest(space: Workspace, run: Run) -> IngestReport:
             ]
         given = {key: request[key] for key in ("label", "split") if request[key]}
         entries = [replace(entry, **given) for entry in entries]
-        return ingest(entries, into, stack.enter_context(open_executor(scheduler)), run.progress)
+        executor = stack.enter_context(open_executor(scheduler))
+        try:
+            return ingest(entries, into, executor, run.progress)
+        except Stopped:
+            # Files go to disk ahead of their graphs. A Dask worker may still store some of those.
+            if run.cancelled and neo4j is None:
+                into.originals.keep_only({image.sha256 for image in space.images.page(dataset)})
+            raise

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from neo4j.exceptions import AuthError, DriverError, Neo4jError
 from neo4j.graph import Node, Path, Relationship
 
-from cypher.engine import DatabaseDownError, Neo4jAddress, Row, batches
+from cypher.engine import MAX_QUERIES, DatabaseDownError, Neo4jAddress, Row, batches
 from cypher.neo4j.regexes import bound_regexes
 from cypher.records import DescribedImage, category_id
 from cypher.results import Table, make_table, too_large, too_slow
@@ -19,6 +20,7 @@ from topolens.errors import InvalidInputError, UnavailableError
 from topolens.types import Array
 
 RETRY_SECONDS = 15  # for writes, which other writers can deadlock
+GRACE_SECONDS = 3
 LINK_BATCH = 250  # images
 
 
@@ -28,6 +30,7 @@ class Neo4jEngine:
 
     def __init__(self, address: Neo4jAddress) -> None:
         logging.getLogger("neo4j").setLevel(logging.CRITICAL)  # its failures are raised
+        self._explorers = ThreadPoolExecutor(MAX_QUERIES, "query")
         try:
             self._driver = neo4j.GraphDatabase.driver(
                 address.uri,
@@ -63,7 +66,15 @@ class Neo4jEngine:
             return session.execute_write(work)
 
     def explore(self, statement: Statement, seconds: float) -> Table:
-        statement = bound_regexes(statement)
+        """Neo4j checks its time limit only between rows, so the wait has a limit of its own."""
+        answer = self._explorers.submit(self._explore, bound_regexes(statement), seconds)
+        try:
+            return answer.result(seconds + GRACE_SECONDS)
+        except TimeoutError:
+            answer.cancel()
+            raise too_slow(seconds) from None
+
+    def _explore(self, statement: Statement, seconds: float) -> Table:
         with self._session(neo4j.READ_ACCESS) as session:
             try:
                 transaction = session.begin_transaction(timeout=seconds)
@@ -84,6 +95,7 @@ class Neo4jEngine:
                 raise
 
     def close(self) -> None:
+        self._explorers.shutdown(wait=False, cancel_futures=True)
         self._driver.close()
 
     def load_images(self, dataset: str, images: Sequence[DescribedImage]) -> list[Statement]:

@@ -136,6 +136,18 @@ def test_failures_name_their_cause(local, on_embedded, tmp_path):
         assert cause in local.error(*arguments)
 
 
+def test_a_failed_job_is_retried_once_its_cause_is_gone(local, on_embedded):
+    api = on_embedded.api
+    name = fresh_name()
+    exported = {"file": api.get(f"/datasets/{on_embedded.trained}/models/1/export").content}
+    api.result(api.ok("POST", f"/datasets/{name}/models", files=exported))
+    assert "Add images to the test split" in local.error("evaluate", name)
+    (failed, *_) = local.json("jobs")["jobs"]
+    api.ingest(name, tiles(1, seed=4), split="test")
+    jobs = {job["id"]: job for job in local.json("jobs", "--retry", failed["id"])["jobs"]}
+    assert jobs[failed["id"]]["result"]["images"] == 3
+
+
 def test_mine(terminal, tmp_path):
     path = tmp_path / "graphs.txt"
     path.write_text("t # 0\nv 0 1\nv 1 2\ne 0 1 5\nt # 1\nv 0 2\nv 1 1\nv 2 1\ne 0 1 5\ne 1 2 5\n")

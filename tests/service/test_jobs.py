@@ -1,15 +1,18 @@
 """Jobs, probes and metrics."""
 
+import hashlib
+
 from prometheus_client.parser import text_string_to_metric_families
 
+from ingest.originals import Originals
 from tests.installation import QUICK, fresh_name, tiles, zipped
 
 
 def test_jobs_show_progress_let_classification_through_and_can_be_cancelled(
     api, installation, trained
 ):
-    name = fresh_name()
-    long = api.upload(name, {"a.zip": zipped(tiles(400))}, descriptor="classic")
+    name, many = fresh_name(), tiles(400)
+    long = api.upload(name, {"a.zip": zipped(many)}, descriptor="classic")
     queued = api.upload(name, files := tiles(1, seed=1))
     on_disk = {path.read_bytes() for path in installation.home.glob(f"uploads/{queued['id']}/*")}
     assert on_disk == set(files.values())
@@ -28,7 +31,11 @@ def test_jobs_show_progress_let_classification_through_and_can_be_cancelled(
         api.ok("POST", f"/jobs/{job['id']}/cancel")
         assert api.ended(job)["status"] == "cancelled"
         assert not (installation.home / "uploads" / job["id"]).exists()
-    assert len(api.images(name)) < 1200
+    stored = {image["sha256"] for image in api.images(name)}
+    assert len(stored) < 1200
+    originals = Originals(installation.home / "images", name)
+    hashes = {hashlib.sha256(data).hexdigest() for data in many.values()}
+    assert {each for each in hashes if originals.path(each).exists()} == stored
     assert api.models(name) == []
 
 

@@ -66,6 +66,11 @@ def test_large_json_is_refused(strict):
     assert "2,000,000" in strict.refused(413, "POST", "/cypher", json={"query": "a" * 2_000_000})
 
 
+def test_too_many_files_to_classify_are_refused(strict):
+    files = parts(dict.fromkeys(map(str, range(1001)), b"?"))
+    assert "1000" in strict.refused(400, "POST", "/datasets/a/classify", files=files)
+
+
 def test_deeply_nested_json_is_refused(strict):
     kind = {"Content-Type": "application/json"}
     assert strict.refused(400, "POST", "/cypher", content="[" * 100_000, headers=kind)

@@ -1,5 +1,6 @@
 """The store itself, below the service and without the guard."""
 
+import socket
 from contextlib import closing
 
 import pytest
@@ -40,6 +41,14 @@ def test_a_newer_format_is_refused(tmp_path):
         database.write([Statement(f"MATCH (s:Store) SET s.format = {FORMAT + 1}", {})])
         with pytest.raises(UnavailableError, match="Upgrade Topolens"):
             Database(engine).read("ping")
+
+
+@pytest.mark.long
+def test_a_query_that_neo4j_never_answers_is_given_up():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = Neo4jAddress(f"bolt://127.0.0.1:{silent.getsockname()[1]}", "neo4j", "")
+        with closing(Neo4jEngine(address)) as engine, pytest.raises(LimitError, match="stopped"):
+            engine.explore(Statement("RETURN 1", {}), 0.1)
 
 
 @pytest.mark.long

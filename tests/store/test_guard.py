@@ -24,6 +24,8 @@ READS = [
     "MATCH p = SHORTEST 1 (a)-[:ADJACENT]-+(b) RETURN a {.id, size: 1}, [n IN nodes(p) | n.id]",
     "WITH [1] AS l RETURN [i IN range(0, size(l) - 1) | l[i]], reduce(s = 0, x IN l | s + x)",
     "MATCH (r) WITH collect(r.x) AS xs RETURN any(x IN xs WHERE x > 1), list_sort(xs)",
+    "MATCH p = ()--() WITH collect(p) AS ps RETURN [p IN ps | [n IN nodes(p) | n.id]]",
+    "WITH [1] AS l RETURN [a IN [b IN l WHERE b > 0] WHERE a IN l]",
     "MATCH (index:Region) WITH index, 1 AS from RETURN {match: from, limit: index.order}",
 ]
 
@@ -116,6 +118,8 @@ def test_refusals_name_the_cause(query, cause):
         "RETURN range(1, size([1]) * 999999)",
         "RETURN range(1, size(range(1, 99999999)))",
         "RETURN [a IN range(1, 9999) | range(1, 9999)]",
+        "WITH collect(1) AS l RETURN all(a IN l WHERE NOT (any(b IN l WHERE a = b)))",
+        "WITH collect(1) AS l RETURN reduce(s = 0, a IN l | s + size([b IN l WHERE a = b]))",
         "RETURN list_transform(range(1, 9999), a -> range(1, 9999))",
         "RETURN reduce(s = 'a', i IN range(1, 40) | s + `s`)",
         "RETURN reduce(s = 'a', i IN range(1, 40) | replace(s, 'a', 'aa'))",
@@ -128,6 +132,15 @@ def test_refusals_name_the_cause(query, cause):
 def test_limits(query):
     with pytest.raises(LimitError):
         check_query(query)
+
+
+def test_parameters_count_by_their_size():
+    ids = {"a": ["f" * 20] * 9000}
+    assert check_query("MATCH (i) WHERE i.id IN $a RETURN i", ids)
+    with pytest.raises(LimitError):
+        check_query("RETURN [x IN $a | $a]", ids)
+    with pytest.raises(LimitError):
+        check_query("RETURN replace($a, 'a', $a)", {"a": "a" * 100_000})
 
 
 pieces = st.sampled_from(sorted(KEYWORDS) + sorted(REFUSED)) | st.sampled_from(
