@@ -15,9 +15,11 @@ def draw_explanation(source: ImageSource, explanation: Explanation) -> Image.Ima
     scale = SIDE / max(explanation.width, explanation.height)
     size = max(round(explanation.width * scale), 1), max(round(explanation.height * scale), 1)
     rows = len(explanation.evidence) + 4
-    sheet = Image.new("RGB", (size[0] + PANEL, max(size[1], ROW * rows)), "#16181d")
+    font = ImageFont.load_default(18)
+    panel = max([PANEL, *(int(font.getlength(t.title())) + 100 for t in explanation.evidence)])
+    sheet = Image.new("RGB", (size[0] + panel, max(size[1], ROW * rows)), "#16181d")
     sheet.paste(Image.fromarray(read_image(source, SIDE).pixels).resize(size))
-    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(18)
+    pen = ImageDraw.Draw(sheet)
 
     placed = [number for number, term in enumerate(explanation.evidence) if term.regions]
     colours = dict(zip(placed[:DRAWN_TERMS], COLOURS, strict=False))

@@ -95,7 +95,9 @@ def predictions(document: Any) -> None:
         doubt = ", uncertain: unlike the training images" if each["uncertain"] else ""
         show(f"{each['file']}: {each['label']} ({each['confidence']:.1%}{doubt})")
         for term in each["evidence"][:3]:
-            show(f"  {term['contribution']:+.2f}  {Term(**term).title()}")
+            image = (term.get("example") or {}).get("image")
+            source = f" (image {image})" if image else ""
+            show(f"  {term['contribution']:+.2f}  {Term(**term).title()}{source}")
 
 
 def models(document: Any) -> None:
