@@ -174,7 +174,7 @@ class GraphKernelClassifier(ImageClassifier[Keypoints]):
         terms = []
         for index in [nearest, *strongest][:limit]:
             own, other = self._best_cells(nodes, self._training_nodes[index]).T
-            which = "Matches the nearest" if index == nearest else "Compared with a"
+            which = "The nearest" if index == nearest else "A"
             terms.append(
                 Term(
                     kind="region",
@@ -183,8 +183,7 @@ class GraphKernelClassifier(ImageClassifier[Keypoints]):
                     example=Example(
                         index=index, lines=self.graphs_[index].lines(SHOWN_LEVEL, other)
                     ),
-                    note=f"{which} training image, labelled '{self.classes_[self.y_[index]]}'; "
-                    "the best matched graphs are shown",
+                    note=f"{which} training image, labelled '{self.classes_[self.y_[index]]}'",
                     contribution=addends[index],
                 )
             )
