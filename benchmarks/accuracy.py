@@ -24,6 +24,10 @@ from topolens.sample import CLASSES, draw_scene, write_sample
 from topolens.types import Array
 from topolens.vision.decode import read_image
 
+COLUMNS = (
+    *("Set", "Probe", "Topolens", "Calibration error", "Uncertain", "From topologies"),
+    *("Painting the top term", "Painting the top three"),
+)
 PAINTED_IMAGES = 60
 SCARCE = 10
 
@@ -62,7 +66,8 @@ def accuracy_row(trial: Trial) -> str:
         for label, row in zip(trial.test.y, probabilities, strict=True)
     ]
     files = trial.test.files[:: -(-len(trial.test.files) // PAINTED_IMAGES)]
-    chosen, chance = score_drops(trial.model, [read_image(file).pixels for file in files])
+    images = [read_image(file).pixels for file in files]
+    drops = [score_drops(trial.model, images, terms) for terms in (1, 3)]
     cells = [
         trial.folder.name,
         f"{trial.test.accuracy(trial.probe()):.1f}",
@@ -70,7 +75,7 @@ def accuracy_row(trial: Trial) -> str:
         f"{calibration_error(outcomes):.3f}",
         f"{uncertain.mean():.1%}",
         f"{trial.model.details_['shares']['topology']:.0%}",
-        f"{chosen / chance:.1f}x",
+        *(f"{chosen / chance:.1f}x" for chosen, chance in drops),
     ]
     return f"| {' | '.join(cells)} |"
 
@@ -130,8 +135,7 @@ def main() -> None:
     arguments = parser.parse_args()
     candidates = [each for top in arguments.data for each in (top, *sorted(top.iterdir()))]
     folders = [each for each in candidates if (each / "test").is_dir()]
-    print("| Set | Probe | Topolens | Calibration error | Uncertain | From topologies | Painting |")
-    print("|---" * 7 + "|")
+    print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
     with TemporaryDirectory() as scratch:
         write_sample(sample := Path(scratch, "sample"))
         trials = []

@@ -10,8 +10,6 @@ from topolens.methods.evidence import Explanation, Region
 from topolens.sample import CLASSES, Scene
 from topolens.types import Array
 
-PAINTED_TERMS = 3
-
 
 def mask_of(regions: Iterable[Region], said: Explanation) -> Array:
     """The pixels inside any of the regions' outlines."""
@@ -38,17 +36,19 @@ def finds_deciding_parts(model: TopologyClassifier, scenes: Sequence[tuple[str, 
     return float(np.mean(found))
 
 
-def score_drops(model: TopologyClassifier, images: Sequence[Array]) -> tuple[float, float]:
+def score_drops(
+    model: TopologyClassifier, images: Sequence[Array], terms: int
+) -> tuple[float, float]:
     """The label's mean loss of score from painting over the top regions, and over others.
 
-    The regions of the three strongest terms get the image's mean colour. The random area has
+    The regions of the strongest `terms` get the image's mean colour. The random area has
     the same size and shape, shifted by a random offset that wraps around the edges.
     """
     random = np.random.default_rng(0)
     drops = []
     for pixels in images:
         said = model.explain(pixels, terms=20)
-        top = [term for term in said.evidence if term.regions][:PAINTED_TERMS]
+        top = [term for term in said.evidence if term.regions][:terms]
         mask = mask_of([region for term in top for region in term.regions], said)
         shifted = np.roll(mask, random.integers(mask.shape), (0, 1))
         drops.append([_drop(model, said, pixels, each) for each in (mask, shifted)])

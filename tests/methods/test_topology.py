@@ -56,7 +56,7 @@ def test_the_top_topology_covers_the_deciding_parts(model):
 
 
 def test_painting_over_the_evidence_costs_more_than_painting_elsewhere(model):
-    chosen, chance = score_drops(model, [scene.pixels for _, scene in maps(2, 3)])
+    chosen, chance = score_drops(model, [scene.pixels for _, scene in maps(2, 3)], terms=1)
     assert chosen > 2 * max(chance, 0)
 
 

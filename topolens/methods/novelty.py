@@ -9,16 +9,21 @@ from sklearn.covariance import ledoit_wolf
 
 from topolens.types import Array
 
-FALSE_ALARMS = 0.04
+FALSE_ALARMS = 0.05
+BLOCK = 384
 FOLDS = 5
 MAX_IMAGES = 5000
 
 
 @dataclass(frozen=True)
 class Novelty:
-    """Mahalanobis distance to the nearest class mean, under one Ledoit-Wolf covariance."""
+    """Mahalanobis distance to the nearest class mean, under a Ledoit-Wolf covariance.
 
-    whitening: Array  # (dimensions, dimensions)
+    Blocks of up to `BLOCK` values are taken as independent. Each is then shrunk towards its own
+    scale, so that DINOv2's class token does not drown out its mean patch, which varies less.
+    """
+
+    whitening: list[Array]  # a square matrix per block
     means: Array  # (classes, dimensions), whitened
     threshold: float = np.inf
 
@@ -38,17 +43,29 @@ class Novelty:
     def _fit(cls, vectors: Array, y: Array) -> Self:
         labels, y = np.unique(y, return_inverse=True)
         means = np.stack([vectors[y == label].mean(axis=0) for label in range(len(labels))])
-        covariance, _ = ledoit_wolf(vectors - means[y], assume_centered=True)
-        identity = np.eye(len(covariance))
         floor = 1e-4 * vectors.var(axis=0).mean() + 1e-12
-        whitening = solve_triangular(cholesky(covariance + floor * identity), identity)
-        return cls(whitening.astype(np.float32), (means @ whitening).astype(np.float32))
+        whitening = []
+        for block in _blocks(vectors - means[y]):
+            covariance, _ = ledoit_wolf(block, assume_centered=True)
+            identity = np.eye(len(covariance))
+            root = cholesky(covariance + floor * identity)
+            whitening.append(solve_triangular(root, identity).astype(np.float32))
+        return cls(whitening, _whitened(means, whitening))
 
     def distances(self, vectors: Array) -> Array:
-        white = vectors.astype(np.float32) @ self.whitening
+        white = _whitened(vectors, self.whitening)
         nearest = ((self.means**2).sum(axis=1) - 2 * white @ self.means.T).min(axis=1)
         squared: Array = nearest + (white**2).sum(axis=1)
         return squared
 
     def flags(self, vectors: Array) -> Array:
         return self.distances(vectors) > self.threshold
+
+
+def _blocks(vectors: Array) -> list[Array]:
+    return np.array_split(vectors, -(-vectors.shape[1] // BLOCK), axis=1)
+
+
+def _whitened(vectors: Array, whitening: list[Array]) -> Array:
+    pairs = zip(_blocks(vectors.astype(np.float32)), whitening, strict=True)
+    return np.hstack([block @ matrix for block, matrix in pairs])
