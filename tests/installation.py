@@ -15,6 +15,7 @@ from pathlib import Path
 
 import httpx
 import numpy as np
+import pytest
 from PIL import Image, ImageDraw
 
 from topolens.sample import CLASSES, draw_scene
@@ -30,6 +31,15 @@ QUICK = {"codes": 8, "topologies": 12}  # parameters for a quick training
 def fresh_name():
     """The tests share one Neo4j database, so each takes a dataset name of its own."""
     return f"test-{uuid.uuid4().hex[:8]}"
+
+
+def long_on(slow):
+    """Keep a test in the default run on one engine only."""
+    engines = [
+        pytest.param(name, marks=pytest.mark.long if name == slow else ())
+        for name in ("embedded", "neo4j")
+    ]
+    return pytest.mark.parametrize("engine", engines, indirect=True, scope="session")
 
 
 def encode(pixels, format="JPEG", **options):

@@ -1,7 +1,6 @@
 // The tables of the embedded database. Bulk loading binds columns by position, in this order.
 CREATE NODE TABLE IF NOT EXISTS Store(name STRING PRIMARY KEY, format INT64);
-CREATE NODE TABLE IF NOT EXISTS Dataset(name STRING PRIMARY KEY, descriptor STRING);
-ALTER TABLE Dataset ADD IF NOT EXISTS versions INT64;
+CREATE NODE TABLE IF NOT EXISTS Dataset(name STRING PRIMARY KEY, descriptor STRING, versions INT64);
 CREATE NODE TABLE IF NOT EXISTS Category(id STRING PRIMARY KEY, dataset STRING, name STRING);
 CREATE NODE TABLE IF NOT EXISTS Image(
   id STRING PRIMARY KEY, dataset STRING, name STRING, label STRING, split STRING,

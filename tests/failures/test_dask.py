@@ -8,7 +8,7 @@ import psutil
 import pytest
 from distributed import Client
 
-from tests.installation import QUICK, Installation, fresh_name, tiles, wait_until
+from tests.installation import QUICK, Installation, fresh_name, long_on, tiles, wait_until
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 REGIONS = (
@@ -85,6 +85,7 @@ def outcome(api, name):
     "killed_in",
     ["ingest", *(pytest.param(each, marks=pytest.mark.long) for each in ("mining", ""))],
 )
+@long_on("embedded")
 def test_the_result_equals_the_local_one(api, spread, cluster, engine, killed_in):
     first, second = tiles(4) | {"lake/bad.png": b"?"}, tiles(12, seed=2)
     report = spread.ingest(name := fresh_name(), first, descriptor="classic")

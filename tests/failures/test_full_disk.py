@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.installation import QUICK, Installation, parts, tiles
+from tests.installation import QUICK, Installation, long_on, parts, tiles
 
 
 class FileLimit:
@@ -57,6 +57,7 @@ class SmallDisk:
     ],
     ids=["file limit", "small disk"],
 )
+@long_on("neo4j")
 def test_a_full_disk_fails_cleanly(engine, tmp_path, kind, sizes):
     installation = Installation(tmp_path / "home", **engine)
     disk = kind(installation)

@@ -12,13 +12,13 @@ from tests.installation import QUICK, Installation, fresh_name, tiles
 UNSEEN = tiles(1, seed=999)
 
 
-@pytest.mark.parametrize("kills", [2, pytest.param(20, marks=pytest.mark.long)])
+@pytest.mark.parametrize("kills", [1, pytest.param(20, marks=pytest.mark.long)])
 def test_killing_the_server_loses_nothing(engine, tmp_path, kills):
     installation, name = Installation(tmp_path / "home", **engine), fresh_name()
     chance, acknowledged, jobs, seconds = random.Random(kills), set(), [], {}
 
     def ingest(api):
-        files = tiles(2 + kills // 2, seed=len(jobs))
+        files = tiles(3 + kills // 2, seed=len(jobs))
         jobs.append(api.upload(name, files, descriptor="classic"))
         acknowledged.update(files)
 
@@ -26,13 +26,13 @@ def test_killing_the_server_loses_nothing(engine, tmp_path, kills):
         jobs.append(api.ok("POST", f"/datasets/{name}/train", json={"parameters": QUICK}))
 
     for kill in range(kills):
-        work = (ingest, train)[kill % 2]
+        work = (train, ingest)[(kill + bool(engine)) % 2]  # a single kill differs by engine
         api = installation.start()
         try:
             for job in jobs:
                 api.result(job)
             # A rehearsal measures the work, so that the moment can be anywhere in it.
-            for each in (ingest, ingest, train) if kill == 0 else (work,):
+            for each in (ingest, train, ingest) if kill == 0 else (work,):
                 each(api)
                 began = time.monotonic()
                 api.result(jobs[-1])

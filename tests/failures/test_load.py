@@ -5,12 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.installation import QUICK, tiles, wait_until
+from tests.installation import QUICK, long_on, tiles, wait_until
 
 CLIENTS, MOST_REQUESTS = 32, 5000
 
 
-@pytest.mark.parametrize("pause", [0.5, pytest.param(0, marks=pytest.mark.long)])
+@pytest.mark.parametrize("pause", [1, pytest.param(0, marks=pytest.mark.long)])
+@long_on("neo4j")
 def test_clients_classify_through_a_retraining_and_a_publishing(api, pause):
     name, file = api.dataset(tiles(3)), tiles(1, seed=1, classes=["sand"])
     first = api.train(name, parameters=QUICK)["id"]

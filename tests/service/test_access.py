@@ -3,7 +3,7 @@
 import httpx
 import pytest
 
-from tests.installation import QUICK, Installation, parts, tiles, write_files
+from tests.installation import QUICK, Installation, long_on, parts, tiles, write_files
 
 KEYS = {"api_key": "full-secret-1", "predict_key": "predict-secret-2"}
 
@@ -42,6 +42,7 @@ def test_an_unsafe_server_does_not_start(tmp_path, settings, host, cause):
     assert cause in done.stderr
 
 
+@long_on("neo4j")
 def test_keys(engine, tmp_path):
     installation = Installation(tmp_path / "home", **KEYS, **engine)
     with installation.serving() as api:

@@ -13,7 +13,7 @@ import psutil
 import pytest
 from PIL import Image
 
-from tests.installation import QUICK, Installation, fresh_name, parts, tile, tiles, zipped
+from tests.installation import QUICK, Installation, fresh_name, long_on, parts, tile, tiles, zipped
 
 ENDLESS = (
     "UNWIND range(1, 9999) AS a UNWIND range(1, 9999) AS b UNWIND range(1, 9999) AS c "
@@ -96,6 +96,7 @@ def test_an_image_of_too_many_pixels_is_skipped(strict):
     assert "200,000,000 pixels" in report["skipped"][0]["reason"]
 
 
+@long_on("neo4j")
 def test_a_full_queue_asks_to_come_back(strict):
     name, archive = fresh_name(), {"a.zip": zipped(tiles(150))}
     jobs = [strict.upload(name, files, descriptor="classic") for files in (archive, tiles(1))]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.installation import GROUNDS, QUICK, fresh_name, parts, tiles
+from tests.installation import GROUNDS, QUICK, fresh_name, long_on, parts, tiles
 from topolens import load_model
 from topolens.methods.registry import METHODS
 
@@ -132,6 +132,7 @@ def test_a_file_that_is_no_model_is_refused_and_creates_nothing(api, trained):
         for method in METHODS
     ],
 )
+@long_on("neo4j")
 def test_a_method_trains_explains_and_moves(api, method):
     name = api.dataset(tiles(4, folder="train/") | tiles(1, seed=1, folder="test/"))
     model = api.train(name, method=method)

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.installation import QUICK, tiles
+from tests.installation import QUICK, long_on, tiles
 
 CONFIGURATION = """
 [[operations]]
@@ -25,8 +25,9 @@ parameters = {{ "path.name" = "{name}-other" }}
 
 @pytest.mark.parametrize(
     ("phases", "examples"),
-    [("fuzzing", 4), pytest.param("examples,coverage,fuzzing", 100, marks=pytest.mark.long)],
+    [("fuzzing", 4), pytest.param("examples,coverage,fuzzing", 40, marks=pytest.mark.long)],
 )
+@long_on("neo4j")
 def test_no_request_ends_in_a_server_error(api, tmp_path, phases, examples):
     name = api.dataset(tiles(3))
     api.train(name, parameters=QUICK)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.installation import QUICK, encode, fresh_name, parts, tiles, zipped
+from tests.installation import QUICK, encode, fresh_name, long_on, parts, tiles, zipped
 
 ODD_LABELS = [
     "forêt d'été",
@@ -91,6 +91,7 @@ def test_labels_and_names_stay_text(api):
     assert {cell for (cell,) in rows} == {f"'{x}" if x[0] == "=" else x for x in ODD_LABELS}
 
 
+@long_on("embedded")
 def test_a_repeated_picture_is_reported_and_never_scored(api):
     def again(file):
         return encode(np.asarray(Image.open(io.BytesIO(files[file]))), "BMP")
@@ -133,6 +134,7 @@ def test_a_wrong_form_is_refused_and_leaves_nothing(api, installation):
     api.refused(404, "GET", route)
 
 
+@long_on("neo4j")
 def test_the_default_descriptor_is_dinov2(api, weights):
     api.ingest(name := fresh_name(), tiles(3))
     assert api.train(name, parameters=QUICK)["parameters"]["descriptor"] == "dinov2"
