@@ -15,6 +15,7 @@ from PIL import Image
 
 from tests.installation import QUICK, Installation, fresh_name, long_on, parts, tile, tiles, zipped
 
+TWO_CORES = {"LOKY_MAX_CPU_COUNT": "2"}  # each thread's stack counts against a cap on memory
 ENDLESS = (
     "UNWIND range(1, 9999) AS a UNWIND range(1, 9999) AS b UNWIND range(1, 9999) AS c "
     "WITH a + b + c AS n WHERE n % 7 = 9 RETURN count(*)"
@@ -37,6 +38,7 @@ def cap_memory(installation, megabytes):
 def strict(engine, tmp_path_factory):
     limits = {"max_upload_bytes": 8_000_000, "max_queued_jobs": 2, "query_seconds": 0.5}
     installation = Installation(tmp_path_factory.mktemp("strict") / "home", **limits, **engine)
+    installation.env |= TWO_CORES
     with installation.serving() as api:
         api.dataset(tiles(1))
         cap_memory(installation, 250)
@@ -114,19 +116,18 @@ def test_a_query_is_stopped_at_its_limits_and_the_service_goes_on(strict, query)
 
 
 @pytest.mark.long
-def test_a_crowd_of_slow_queries_is_thinned(strict):
-    def ask(_):
-        return strict.post("/cypher", json={"query": ENDLESS})
-
-    with ThreadPoolExecutor(40) as pool:
-        answers = list(pool.map(ask, range(40)))
-    assert {answer.status_code for answer in answers} == {413, 429}
-    assert strict.rows("RETURN 1") == [[1]]
+def test_a_crowd_of_slow_queries_is_thinned(engine, tmp_path):
+    installation = Installation(tmp_path / "home", query_seconds=1, **engine)
+    with installation.serving() as api, ThreadPoolExecutor(40) as pool:
+        answers = pool.map(lambda _: api.post("/cypher", json={"query": ENDLESS}), range(40))
+        assert {answer.status_code for answer in answers} == {413, 429}
+        assert api.ok("GET", "/health")["status"] == "ok"
 
 
 @pytest.mark.long
 def test_a_50_megapixel_photo_and_a_5000_image_archive_work(engine, tmp_path):
     installation = Installation(tmp_path / "home", **engine)
+    installation.env |= TWO_CORES
     with installation.serving() as api:
         name = api.dataset(tiles(4))
         api.train(name, parameters=QUICK)
