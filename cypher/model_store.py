@@ -37,17 +37,18 @@ class ModelStore:
         for transaction in self.database.engine.load_codes(codes, images, coded):
             self.database.write(transaction)
 
-    def count_codes(self, model: str) -> list[Row]:
-        return self.database.read("count_codes", slow=True, model=model)
+    def count_codes(self, model: str, images: Sequence[str]) -> list[Row]:
+        return self._count("count_codes", model, images)
 
     def count_code_pairs(self, model: str, images: Sequence[str]) -> list[Row]:
-        """Counted in batches of images, so a category and pair may have several rows to add up."""
+        return self._count("count_code_pairs", model, images)
+
+    def _count(self, name: str, model: str, images: Sequence[str]) -> list[Row]:
+        """Count in batches of images, so that several rows may have to be added up."""
         return [
             row
             for part in batches(len(images), COUNT_BATCH)
-            for row in self.database.read(
-                "count_code_pairs", slow=True, model=model, ids=list(images[part])
-            )
+            for row in self.database.read(name, slow=True, model=model, ids=list(images[part]))
         ]
 
     def add_topologies(

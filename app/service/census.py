@@ -10,7 +10,6 @@ from topolens.methods.topology.base import TopologyMethod
 from topolens.methods.topology.discovery import Counts
 from topolens.mining.graphs import GraphSet
 from topolens.types import Array, Progress
-from topolens.vision.graph import RegionGraph
 
 
 class CypherCensus:
@@ -38,8 +37,8 @@ class CypherCensus:
         self.progress("counting in Cypher", 0)
         shape = len(self.numbers), codes
         counts = Counts(np.zeros(shape, np.int64), np.zeros((*shape, codes), np.int64))
-        for row in self.store.count_codes(self.model):
-            counts.codes[self.numbers[row["category"]], row["code"]] = row["images"]
+        for row in self.store.count_codes(self.model, self.images):
+            counts.codes[self.numbers[row["category"]], row["code"]] += row["images"]
         for row in self.store.count_code_pairs(self.model, self.images):
             pair = self.numbers[row["category"]], row["lower_code"], row["higher_code"]
             counts.pairs[pair] += row["images"]
@@ -65,10 +64,3 @@ def topology_records(model: str, estimator: TopologyMethod) -> list[TopologyReco
         )
         for number, topology in enumerate(estimator.vocabulary.topologies)
     ]
-
-
-def graphlet_counts(estimator: TopologyMethod, graphs: Sequence[RegionGraph]) -> Array:
-    """Return (images, topologies)."""
-    count = len(estimator.vocabulary.topologies)
-    found = (estimator.match(graph).graphlets.pattern for graph in graphs)
-    return np.stack([np.bincount(patterns, minlength=count).astype(np.int32) for patterns in found])

@@ -13,7 +13,7 @@ from app.jobs.run import Run
 from app.schemas import NewModel, TrainRequest
 from app.service import datasets, publishing
 from app.service.catalogue import Card, Served
-from app.service.census import CypherCensus, graphlet_counts, topology_records
+from app.service.census import CypherCensus, topology_records
 from app.service.prediction import inputs
 from app.service.reports import model_report
 from app.service.training_plan import Plan, plan_training
@@ -119,7 +119,7 @@ def _fit_topologies(
     run.progress("storing topologies", 0)
     topologies = topology_records(model, estimator)
     store.add_topologies(dataset, model, topologies)
-    store.add_occurrences([each.id for each in topologies], ids, graphlet_counts(estimator, graphs))
+    store.add_occurrences([each.id for each in topologies], ids, estimator.graphlet_counts(graphs))
     return topologies
 
 

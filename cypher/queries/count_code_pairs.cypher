@@ -1,11 +1,12 @@
 // Per category, how many of the given images hold each pair of adjacent codes, the lower first.
-UNWIND $ids AS wanted
-MATCH (image:Image {id: wanted})-[:HAS_REGION]->(one:Region)-[:CODED_AS]->(a:Code)
+// With UNWIND in place of IN, the embedded engine would join the whole graph for every batch.
+MATCH (image:Image)
+WHERE image.id IN $ids
+MATCH (image)-[:HAS_REGION]->(one:Region)-[:CODED_AS]->(a:Code)
 WHERE a.model = $model
-WITH image, one, a.number AS a
 MATCH (one)-[:ADJACENT]->(:Region)-[:CODED_AS]->(b:Code)
 WHERE b.model = $model
 WITH DISTINCT image,
-  CASE WHEN a < b.number THEN a ELSE b.number END AS lower_code,
-  CASE WHEN a < b.number THEN b.number ELSE a END AS higher_code
+  CASE WHEN a.number < b.number THEN a.number ELSE b.number END AS lower_code,
+  CASE WHEN a.number < b.number THEN b.number ELSE a.number END AS higher_code
 RETURN image.label AS category, lower_code, higher_code, count(*) AS images

@@ -1,6 +1,7 @@
-// Per category, the training images that hold each of a model's codes.
-MATCH (code:Code)
+// Per category, how many of the given images hold each of a model's codes.
+MATCH (image:Image)
+WHERE image.id IN $ids
+MATCH (image)-[:HAS_REGION]->(:Region)-[:CODED_AS]->(code:Code)
 WHERE code.model = $model
-MATCH (code)<-[:CODED_AS]-(:Region)<-[:HAS_REGION]-(image:Image)
 WITH DISTINCT image, code.number AS code
 RETURN image.label AS category, code, count(*) AS images

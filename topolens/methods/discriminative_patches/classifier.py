@@ -9,7 +9,6 @@ from pydantic import Field
 from topolens.errors import LimitError
 from topolens.features.codebook import learn_codebook, nearest_words
 from topolens.features.svm import RadialSVM, part_of, stratified_folds
-from topolens.features.threads import serial_libraries
 from topolens.methods.base import ImageClassifier
 from topolens.methods.discriminative_patches.patches import (
     PATCHES,
@@ -91,7 +90,6 @@ class DiscriminativePatchesClassifier(ImageClassifier[Array]):
         statistics: Array = np.log(describe_patches(picture.pixels) + LOG_FLOOR)
         return statistics
 
-    @serial_libraries()
     def _fit(self, samples: list[Array], y: Array, progress: Progress) -> Array:
         patches = np.stack(samples)
         self.mean_, self.whitening_ = half_whitening(patches.reshape(-1, patches.shape[-1]))
@@ -160,13 +158,11 @@ class DiscriminativePatchesClassifier(ImageClassifier[Array]):
             scores -= scores.mean(axis=1, keepdims=True)
         return scores / PATCHES
 
-    @serial_libraries()
     def _scores(self, samples: list[Array]) -> Array:
         votes = map_threads(lambda each: self._votes(self.svms_, self._standardised(each)), samples)
         scores: Array = np.sum(votes, axis=1)
         return scores
 
-    @serial_libraries()
     def _terms(self, sample: Array, contrast: Array, limit: int) -> list[Term]:
         votes = self._votes(self.svms_, self._standardised(sample))
         addends = votes @ contrast

@@ -13,7 +13,6 @@ from topolens.errors import InvalidInputError, LimitError
 from topolens.features.codebook import SAMPLES_PER_WORD, draw_rows, learn_codebook
 from topolens.features.sift import root_sift
 from topolens.features.svm import RadialSVM, cross_validate, part_of, stratified_folds
-from topolens.features.threads import serial_libraries
 from topolens.methods.base import ImageClassifier
 from topolens.methods.evidence import Term
 from topolens.methods.feature_hypergraph import modalities
@@ -98,7 +97,6 @@ class FeatureHypergraphClassifier(ImageClassifier[Features]):
             )
         return Features(values)
 
-    @serial_libraries()
     def _fit(self, samples: list[Features], y: Array, progress: Progress) -> Array:
         table = self._learn_table(samples, progress)
         drawn = np.random.default_rng(self.random_state).permutation(len(y))[:ENTROPY_ROWS]
@@ -183,12 +181,10 @@ class FeatureHypergraphClassifier(ImageClassifier[Features]):
         standardised: Array = (table - self.mean_) / self.deviation_
         return standardised
 
-    @serial_libraries()
     def _scores(self, samples: list[Features]) -> Array:
         scores: Array = self.weights_ @ self._ballots(samples)
         return scores
 
-    @serial_libraries()
     def _terms(self, sample: Features, contrast: Array, limit: int) -> list[Term]:
         addends = self.weights_ * (self._ballots([sample])[0] @ contrast)
         terms = []

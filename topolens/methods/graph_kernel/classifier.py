@@ -12,7 +12,6 @@ from topolens.features.codebook import SAMPLES_PER_WORD, draw_rows, learn_codebo
 from topolens.features.pixels import box, fit_within, grey
 from topolens.features.sift import root_sift, sift_keypoints
 from topolens.features.svm import part_of, stratified_folds
-from topolens.features.threads import serial_libraries
 from topolens.features.whole_image import texture_summary
 from topolens.methods.base import ImageClassifier
 from topolens.methods.calibration import fit_temperature
@@ -99,7 +98,6 @@ class GraphKernelClassifier(ImageClassifier[Keypoints]):
         """Label each node with its visual word."""
         return nearest_words(root_sift(sample.descriptors), self.codebook_).astype(np.int16)
 
-    @serial_libraries()
     def _fit(self, samples: list[Keypoints], y: Array, progress: Progress) -> Array:
         progress("learning words", 0)
         descriptors = [sample.descriptors for sample in samples]
@@ -153,7 +151,6 @@ class GraphKernelClassifier(ImageClassifier[Keypoints]):
             scores[test] = model.scores(distances[np.ix_(test, train)])
         return scores
 
-    @serial_libraries()
     def _scores(self, samples: list[Keypoints]) -> Array:
         training = self._training_nodes
 
@@ -163,7 +160,6 @@ class GraphKernelClassifier(ImageClassifier[Keypoints]):
 
         return np.stack(map_threads(score, samples))
 
-    @serial_libraries()
     def _terms(self, sample: Keypoints, contrast: Array, limit: int) -> list[Term]:
         """One addend per training image. The nearest is always among those listed."""
         nodes = self._nodes(sample)

@@ -12,7 +12,6 @@ from topolens.features.pixels import box, fit_within, grey
 from topolens.features.pyramid import CELLS, max_places, max_pool
 from topolens.features.sift import PATCH
 from topolens.features.svm import KernelSVM, cross_validate, stratified_folds
-from topolens.features.threads import serial_libraries
 from topolens.features.whole_image import texture_summary
 from topolens.methods.base import ImageClassifier
 from topolens.methods.evidence import Region, Term
@@ -106,7 +105,6 @@ class LayeredLDAClassifier(ImageClassifier[Array]):
             pictures["top-topics"] = drawing.draw_top(layers.composed(self.bottom_, self.top_))
         return pictures
 
-    @serial_libraries()
     def _fit(self, samples: list[Array], y: Array, progress: Progress) -> Array:
         self._learn_topics(samples, progress)
         features = np.stack(map_threads(self._pooled, samples, progress, "inferring topics"))
@@ -165,13 +163,11 @@ class LayeredLDAClassifier(ImageClassifier[Array]):
     def _pooled(self, image: Array) -> Array:
         return np.concatenate([max_pool(grid).ravel() for grid in self.activations(image).values()])
 
-    @serial_libraries()
     def _scores(self, samples: list[Array]) -> Array:
         features = np.stack(map_threads(self._pooled, samples)) - self.mean_
         scores: Array = features.astype(np.float64) @ self.weights_ + self.bias_
         return scores
 
-    @serial_libraries()
     def _terms(self, sample: Array, contrast: Array, limit: int) -> list[Term]:
         """Each pooled value comes from one document; a term adds up one document's values."""
         height, width = sample.shape

@@ -22,8 +22,9 @@ from topolens.methods.topology.discovery import (
     pattern_of,
 )
 from topolens.methods.topology.gallery import Gallery
-from topolens.methods.topology.occurrences import Occurrences
+from topolens.methods.topology.occurrences import Occurrences, parts_of
 from topolens.methods.topology.shapes import Shapes
+from topolens.parallel import map_threads, serial_libraries
 from topolens.types import Array, Descriptor, Progress, quiet
 from topolens.vision.decode import Picture
 from topolens.vision.describe import region_graph
@@ -120,6 +121,16 @@ class TopologyMethod(ImageClassifier[RegionGraph]):
 
     def match(self, graph: RegionGraph) -> Matched:
         return Matched.find(self.vocabulary, [graph], [self.projection_(graph)])
+
+    @serial_libraries()
+    def graphlet_counts(self, graphs: Sequence[RegionGraph]) -> Array:
+        """Return (images, topologies)."""
+
+        def count(part: Sequence[RegionGraph]) -> Array:
+            vectors = [self.projection_(graph) for graph in part]
+            return Occurrences.find(self.vocabulary, list(part), vectors).totals().astype(np.int32)
+
+        return np.concatenate(map_threads(count, [graphs[part] for part in parts_of(graphs)]))
 
     def _sample(self, image: Any) -> RegionGraph:
         return image if isinstance(image, RegionGraph) else super()._sample(image)

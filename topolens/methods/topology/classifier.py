@@ -23,6 +23,7 @@ from topolens.vision.graph import RegionGraph
 
 CODEBOOK_SIZES = (16, 32, 48)
 FOLDS = 4
+FOLD_IMAGES, FOLD_CLASS_IMAGES = 4000, 100  # a fold learns from this many, or this many per class
 TERM_LEVEL = 3  # region terms are stated for this level's regions
 SHARE_IMAGES = 300
 
@@ -92,11 +93,14 @@ class TopologyClassifier(TopologyMethod):
         coarse = CoarseGraphs.of(graphs, vectors)
         folds = [held for _, held in stratified_folds(y, FOLDS, seed)]
 
+        most = max(FOLD_IMAGES // len(self.classes_), FOLD_CLASS_IMAGES)
+
         def codebook(start: Array, images: Array) -> Array:
             return start if parent else refine(start, coarse, images, y[images], seed)
 
         def score_fold(start: Array, fold: Array) -> Array:
             rest = np.delete(np.arange(len(y)), fold)
+            rest = rest[_at_most(most, y[rest], seed)]
             seen = [graphs[i] for i in rest], [vectors[i] for i in rest]
             layout = Layout.fit(codebook(start, rest), *seen, y[rest], search)
             return layout.scores([graphs[i] for i in fold], [vectors[i] for i in fold])
@@ -179,3 +183,9 @@ class TopologyClassifier(TopologyMethod):
         whole, regions = self.appearance_.addends(image.graph, image.vectors, contrast)
         topologies = image.presence()[0] * (self.layout_.linear.weights @ contrast)
         return whole * self.blend_[0], regions * self.blend_[0], topologies * self.blend_[1]
+
+
+def _at_most(count: int, y: Array, seed: int) -> Array:
+    """The positions, in order, of up to `count` random images of each class."""
+    order = np.random.default_rng(seed).permutation(len(y))
+    return np.sort(np.concatenate([order[y[order] == label][:count] for label in np.unique(y)]))

@@ -8,12 +8,10 @@ import numpy as np
 from topolens.methods.topology.batch import Batch
 from topolens.methods.topology.codebook import assign
 from topolens.methods.topology.discovery import Search, Vocabulary, discover
-from topolens.methods.topology.occurrences import Occurrences
+from topolens.methods.topology.occurrences import Occurrences, parts_of
 from topolens.methods.topology.ridge import Linear, fit_ridge
 from topolens.types import Array
 from topolens.vision.graph import RegionGraph
-
-IMAGES_AT_ONCE = 1000
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,5 @@ class Layout:
 
 
 def _presence(vocabulary: Vocabulary, graphs: list[RegionGraph], vectors: list[Array]) -> Array:
-    parts = (slice(n, n + IMAGES_AT_ONCE) for n in range(0, len(graphs), IMAGES_AT_ONCE))
-    return np.concatenate(
-        [Occurrences.find(vocabulary, graphs[part], vectors[part]).presence() for part in parts]
-    )
+    found = (Occurrences.find(vocabulary, graphs[part], vectors[part]) for part in parts_of(graphs))
+    return np.concatenate([each.presence() for each in found])

@@ -1,5 +1,6 @@
 """Find a vocabulary's topologies in images, and say how strong each occurrence is."""
 
+from collections.abc import Sized
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -13,6 +14,8 @@ from topolens.methods.topology.discovery import Vocabulary
 from topolens.mining.matcher import Graphlets
 from topolens.types import Array
 from topolens.vision.graph import RegionGraph
+
+IMAGES_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,13 @@ class Occurrences:
 
     def presence(self) -> Array:
         """Return (images, topologies): the square root of each one's summed strengths."""
+        return np.sqrt(self.totals(self.strengths).astype(np.float32))
+
+    def totals(self, values: Array | None = None) -> Array:
+        """Return (images, topologies): the graphlets' summed `values`, or their number."""
         shape = len(self.batch.graphs), len(self.vocabulary.topologies)
         cells = self.graphlets.graph.astype(np.int64) * shape[1] + self.graphlets.pattern
-        sums = np.bincount(cells, self.strengths, shape[0] * shape[1])
-        return np.sqrt(sums.reshape(shape).astype(np.float32))
+        return np.bincount(cells, values, shape[0] * shape[1]).reshape(shape)
 
     def strongest(self) -> Array:
         """The row in `graphlets` of each topology's strongest occurrence in each image."""
@@ -59,3 +65,8 @@ class Occurrences:
         rows = np.flatnonzero(self.strengths == peaks[run])
         first_of_ties: Array = rows[np.diff(run[rows], prepend=-1) != 0]
         return first_of_ties
+
+
+def parts_of(images: Sized) -> list[slice]:
+    """Cut many images into parts whose occurrences take little memory."""
+    return [slice(n, n + IMAGES_AT_ONCE) for n in range(0, len(images), IMAGES_AT_ONCE)]

@@ -38,8 +38,7 @@ def fit_ridge(features: Array, y: Array, penalty: float) -> tuple[Linear, Array]
         dual, held_out = solve_dual(features @ features.T + root * root.T, targets, penalty)
         weights, constant = features.T @ dual, root[:, 0] @ dual
     else:
-        solution, held_out = _solve_primal(np.hstack([features, root]), targets, penalty)
-        weights, constant = solution[:-1], solution[-1]
+        weights, constant, held_out = _solve_primal(features, root, targets, penalty)
     return Linear(weights, constant - mean @ weights), held_out / root
 
 
@@ -56,12 +55,18 @@ def solve_dual(kernel: Array, targets: Array, penalty: float) -> tuple[Array, Ar
     return dual, targets - dual / np.einsum("ij,ij->i", half, half)[:, None]
 
 
-def _solve_primal(features: Array, targets: Array, penalty: float) -> tuple[Array, Array]:
+def _solve_primal(
+    features: Array, root: Array, targets: Array, penalty: float
+) -> tuple[Array, Array, Array]:
+    """The constant feature, `root`, is orthogonal to the centred ones, so it is solved apart."""
     half = _inverse_root(features.T @ features, penalty)
     weights = half @ (half.T @ (features.T @ targets))
+    constant = root[:, 0] @ targets / (len(root) + penalty)
     blocks = np.array_split(features, -(-len(features) // ROWS_AT_ONCE))
-    leverage = np.concatenate([((block @ half) ** 2).sum(axis=1) for block in blocks])
-    return weights, targets - (targets - features @ weights) / (1 - leverage[:, None])
+    leverage = np.concatenate([((block @ half) ** 2).sum(axis=1) for block in blocks])[:, None]
+    leverage += root**2 / (len(root) + penalty)
+    residuals = targets - features @ weights - root * constant
+    return weights, constant, targets - residuals / (1 - leverage)
 
 
 def _inverse_root(gram: Array, penalty: float) -> Array:
