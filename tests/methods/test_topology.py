@@ -29,7 +29,7 @@ def maps(per_class, seed):
 
 @pytest.fixture(scope="module")
 def training(weights):
-    labels, scenes = zip(*maps(20, 0), strict=True)
+    labels, scenes = zip(*maps(40, 0), strict=True)
     return map_threads(lambda s: region_graph(read_image(s.pixels), "dinov2"), scenes), labels
 
 
@@ -52,7 +52,7 @@ def test_layout_decides_and_the_report_says_so(model):
 
 
 def test_the_top_topology_covers_the_deciding_parts(model):
-    assert finds_deciding_parts(model, maps(3, 2)) >= 0.8
+    assert finds_deciding_parts(model, maps(5, 2)) >= 0.8
 
 
 def test_painting_over_the_evidence_costs_more_than_painting_elsewhere(model):

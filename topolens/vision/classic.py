@@ -34,7 +34,7 @@ def describe(rgb: Array, lab: Array, pieces: Pieces) -> RegionGraph:
     members = number_regions(np.stack([_segment(pieces, features, *level) for level in levels]))
     moments = _colour_moments(region_means(means, pieces.areas, members))
     hog = _root_shares(_hog(strength, angle, members[:, pieces.map]))
-    whole = _whole(grey, _colour_moments(np.average(means, 0, pieces.areas)[None])[0])
+    whole = _whole(rgb, grey, _colour_moments(np.average(means, 0, pieces.areas)[None])[0])
     return build_graph(pieces, members, np.hstack([moments, 2 * hog]), whole)
 
 
@@ -78,9 +78,10 @@ def _root_shares(histograms: Array) -> Array:
     return shares
 
 
-def _whole(grey: Array, moments: Array) -> Array:
-    """The image's colour moments and, at three scales, its HOG and its local binary patterns."""
-    parts = [moments / 2]
+def _whole(rgb: Array, grey: Array, moments: Array) -> Array:
+    """The image's colours and, at three scales, its HOG and its local binary patterns."""
+    colours = cv2.calcHist([rgb], [0, 1, 2], None, [4, 4, 4], [0, 256] * 3)
+    parts = [moments / 2, _root_shares(colours.ravel())]
     for _ in range(3):
         one_region = np.zeros((1, *grey.shape), np.uint8)
         parts.append(_root_shares(_hog(*_gradients(grey), one_region)[0]))
