@@ -11,13 +11,16 @@ import numpy as np
 from topolens.errors import InvalidInputError, LimitError
 from topolens.mining.graphs import GraphSet, Pattern, starts_of
 from topolens.mining.index import Index, build_index
-from topolens.mining.search import Cost, Question, search
+from topolens.mining.search import Cost, Question, Task, search
 from topolens.parallel import cores
 from topolens.types import Array, Progress, quiet
 
 LOCAL_TASKS = 64
 EXECUTOR_TASKS = 16
 """Few, because each task carries the graphs to its worker."""
+SEED_PARTS = 6
+SHALLOW_EDGES = 3
+"""Up to this size, extending the seed is much of the work, and each part would repeat it."""
 
 
 @dataclass(frozen=True)
@@ -175,10 +178,19 @@ def _checked_support(
     return classes, np.ceil(np.minimum(counts.astype(float), graphs + 1)).astype(np.int64)
 
 
-def _split(index: Index, tasks: int) -> list[tuple[int, int]]:
-    """Cut the kinds of seed edge into ranges with similar numbers of occurrences."""
-    shares = np.linspace(0, index.seed_starts[-1], tasks + 1)
-    return list(pairwise(sorted(set(np.searchsorted(index.seed_starts, shares).tolist()))))
+def _split(index: Index, question: Question, tasks: int) -> list[Task]:
+    """Cut the kinds of seed edge into tasks with similar numbers of occurrences."""
+    starts, split = index.seed_starts, []
+    cuts = np.searchsorted(starts, np.linspace(0, starts[-1], tasks + 1))
+    for first, last in pairwise(sorted(set(cuts.tolist()))):
+        common = last - 1  # only the last kind of a range can exceed a task's share
+        parts = min(int((starts[last] - starts[common]) * tasks // starts[-1]), SEED_PARTS)
+        if parts < 2 or question.max_edges <= SHALLOW_EDGES:
+            split.append(Task(first, last))
+        else:
+            split.append(Task(first, common))
+            split += [Task(common, last, part, parts) for part in range(parts)]
+    return split
 
 
 def _attempt(
@@ -192,8 +204,8 @@ def _attempt(
     """The complete answer, or None if it costs more than the budget."""
     limit = Cost(*(int(min(value, 1 << 62)) for value in astuple(budget)))
     stop = np.zeros(1, np.uint8)
-    ranges = _split(index, tasks) if question.max_edges else []
-    futures = [pool.submit(_search, index, question, *seeds, limit, stop) for seeds in ranges]
+    split = _split(index, question, tasks) if question.max_edges else []
+    futures = [pool.submit(_search, index, question, task, limit, stop) for task in split]
     try:
         spent = np.zeros(3, np.int64)
         for done, future in enumerate(as_completed(futures)):
@@ -213,10 +225,10 @@ def _attempt(
 
 
 def _search(
-    index: Index, question: Question, first: int, last: int, limit: Cost, stop: Array
+    index: Index, question: Question, task: Task, limit: Cost, stop: Array
 ) -> tuple[Array, Array, Cost]:
     """A plain function pickles by name, so a worker loads the kernel from its own cache."""
-    result: tuple[Array, Array, Cost] = search(index, question, first, last, limit, stop)
+    result: tuple[Array, Array, Cost] = search(index, question, task, limit, stop)
     return result
 
 

@@ -32,6 +32,18 @@ class Question(NamedTuple):
     max_edges: int
 
 
+class Task(NamedTuple):
+    """The patterns whose lowest kind of edge is in ``range(first, last)``.
+
+    Several tasks may share one kind. Each then takes its `part` of the second edges.
+    """
+
+    first: int
+    last: int
+    part: int = 0
+    parts: int = 1
+
+
 class Cost(NamedTuple):
     """What a search has used, or may use; `Budget` describes the fields."""
 
@@ -43,9 +55,9 @@ class Cost(NamedTuple):
 
 @njit(cache=True, nogil=True)
 def search(
-    index: Index, question: Question, first: int, last: int, limit: Cost, stop: Array
+    index: Index, question: Question, task: Task, limit: Cost, stop: Array
 ) -> tuple[Array, Array, Cost]:
-    """Find the patterns whose lowest kind of edge is in ``range(first, last)``.
+    """Find the task's patterns.
 
     Gives up, with only its cost, once the cost passes `limit` or another thread sets ``stop[0]``.
 
@@ -70,7 +82,7 @@ def search(
     tree, graph_ids = np.empty(0, np.int32), np.empty(0, np.int32)
     patterns = stored = steps = memory = 0
 
-    for seed in range(first, last):
+    for seed in range(task.first, task.last):
         seeds = index.seeds[index.seed_starts[seed] : index.seed_starts[seed + 1]]
         picks = np.empty((len(seeds), 2), np.uint32)
         for row in range(len(seeds)):
@@ -82,7 +94,8 @@ def search(
             if stop[0] or too_many or steps > limit.steps or memory > limit.memory:
                 return tree[:0], graph_ids[:0], Cost(patterns, stored, steps, memory)
             depth, a, b, kind, size, rows, picks, floors, held = stack.pop()
-            steps += len(picks) + VISIT_STEPS
+            owned = depth > 0 or task.part == 0  # every part extends the seed, but one counts it
+            steps += owned * (len(picks) + VISIT_STEPS)
             graph_ids = with_room(graph_ids, stored + len(picks))
             support = _support(rows, picks, question, per_class, graph_ids[stored:])
             if not support:
@@ -92,8 +105,8 @@ def search(
                 labels[b] = index.kinds[kind, 2 if index.kinds[kind, 0] == labels[a] else 0]
                 size += 1
             walk, effort = smallest_walk(labels[:size], code[: depth + 1], np.bool_(True))
-            steps += effort
-            if len(walk):
+            steps += owned * effort
+            if len(walk) and owned:
                 tree = with_room(tree, 5 * patterns + 5)
                 for column, value in enumerate((depth, a, b, kind, support)):
                     tree[5 * patterns + column] = value
@@ -112,7 +125,7 @@ def search(
             if memory > limit.memory:
                 continue
             rows, arcs = _embed(rows, picks, size, a < b, sources, index.arc_starts)
-            steps += len(rows) * size + arcs
+            steps += owned * (len(rows) * size + arcs)
             memory = max(memory, held + 24 * arcs + 48 * size * kinds)
             if memory > limit.memory:
                 continue
@@ -127,8 +140,9 @@ def search(
                 slot, kind = divmod(int(np.int64(keys[child])), kinds)
                 a, b = (size - 1, slot) if slot < size else (slot - size, size)
                 floors[min(a, b)] = min(floors[min(a, b)], kind)
-                own = picks[starts[child] : starts[child + 1]]
-                stack.append((depth + 1, a, b, kind, size, rows, own, floors, held))
+                if depth or (len(keys) - 1 - child) * task.parts // len(keys) == task.part:
+                    own = picks[starts[child] : starts[child + 1]]
+                    stack.append((depth + 1, a, b, kind, size, rows, own, floors, held))
     return tree[: 5 * patterns], graph_ids[:stored], Cost(patterns, stored, steps, memory)
 
 
