@@ -35,16 +35,9 @@ def build_index(graphs: GraphSet, least_support: int, seeds: Array | None) -> In
     labels = np.asarray(graphs.vertex_labels, np.int64)
     edge_labels = np.asarray(graphs.edge_labels, np.int64)
     edge_counts = np.diff(graphs.edge_starts)
-    graph = np.repeat(np.arange(len(graphs)), edge_counts)
-    offset = np.asarray(graphs.vertex_starts, np.int64)[graph]
-    a, b = np.asarray(graphs.edges, np.int64).reshape(-1, 2).T + offset
-    swap = labels[a] > labels[b]
-    a, b = np.where(swap, b, a), np.where(swap, a, b)
-
-    vertex_rank, vertex_ranks = ranks(labels)
-    edge_rank, edge_ranks = ranks(edge_labels)
-    half_kind, _ = ranks(vertex_rank[a] * edge_ranks + edge_rank)
-    kind, count = ranks(half_kind * vertex_ranks + vertex_rank[b])
+    graph = np.repeat(np.arange(len(graphs), dtype=np.uint32), edge_counts)
+    a, b = _ends(graphs, graph, labels)
+    kind, count = _kinds(labels, a, edge_labels, b)
     starts, order = group_by(kind, count)
     example = order[starts[:-1]]
     kinds = np.column_stack([labels[a[example]], edge_labels[example], labels[b[example]]])
@@ -56,9 +49,10 @@ def build_index(graphs: GraphSet, least_support: int, seeds: Array | None) -> In
         listed = {(min(x, y), label, max(x, y)) for x, y, label in np.asarray(seeds).tolist()}
         wanted &= np.array([tuple(triple) in listed for triple in kinds.tolist()], bool)
 
-    kept = np.flatnonzero(wanted[kind])
+    kept = wanted[kind]
+    renumbered = np.cumsum(wanted, dtype=np.int32) - 1
     arc_starts, targets, arc_kinds = adjacency(
-        np.column_stack([a[kept], b[kept]]), (np.cumsum(wanted) - 1)[kind[kept]], len(labels)
+        _columns(a[kept], b[kept]), renumbered[kind[kept]], len(labels)
     )
     copies = wanted * (1 + (kinds[:, 0] == kinds[:, 2]))
     edge = np.repeat(order, np.repeat(copies, np.diff(starts)))
@@ -74,6 +68,22 @@ def build_index(graphs: GraphSet, least_support: int, seeds: Array | None) -> In
         int(np.diff(graphs.vertex_starts).max(initial=0)),
         int(edge_counts.max(initial=0)),
     )
+
+
+def _ends(graphs: GraphSet, graph: Array, labels: Array) -> tuple[Array, Array]:
+    """Each edge's vertices, numbered across all graphs, the one with the lower label first."""
+    offset = np.asarray(graphs.vertex_starts, np.uint32)[graph]
+    a, b = np.asarray(graphs.edges, np.uint32).reshape(-1, 2).T + offset
+    swap = labels[a] > labels[b]
+    return np.where(swap, b, a), np.where(swap, a, b)
+
+
+def _kinds(labels: Array, a: Array, edge_labels: Array, b: Array) -> tuple[Array, int]:
+    """Rank the edges by lower vertex label, edge label and higher vertex label."""
+    vertex_rank, vertex_ranks = ranks(labels)
+    edge_rank, edge_ranks = ranks(edge_labels)
+    half_kind, _ = ranks(vertex_rank[a] * edge_ranks + edge_rank)
+    return ranks(half_kind * vertex_ranks + vertex_rank[b])
 
 
 def _columns(*columns: Array) -> Array:

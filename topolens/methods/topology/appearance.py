@@ -63,12 +63,13 @@ class Appearance:
 
 def _pooling(cells: Array, graph: RegionGraph, vectors: Array) -> Array:
     """How much each region adds to each cell: (regions, cells)."""
-    shares = softmax(SHARPNESS * vectors @ cells.T, axis=1) * graph.areas[:, None]
+    shares = softmax(vectors @ cells.T * SHARPNESS, axis=1) * graph.areas[:, None]
     pooling: Array = shares / (shares.sum(axis=0) + 1e-9) ** SATURATION
     return pooling
 
 
 def _features(cells: Array, graph: RegionGraph, vectors: Array) -> Array:
+    vectors = vectors.astype(np.float32, copy=False)
     return np.concatenate([graph.whole, (_pooling(cells, graph, vectors).T @ vectors).ravel()])
 
 

@@ -1,6 +1,5 @@
 """The default method: appearance and layout, added together."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar
 
@@ -23,7 +22,7 @@ from topolens.vision.graph import RegionGraph
 
 CODEBOOK_SIZES = (16, 32, 48)
 FOLDS = 4
-FOLD_IMAGES, FOLD_CLASS_IMAGES = 4000, 100  # a fold learns from this many, or this many per class
+FOLD_IMAGES, FOLD_CLASS_IMAGES = 4000, 50  # a fold learns from this many, or this many per class
 TERM_LEVEL = 3  # region terms are stated for this level's regions
 SHARE_IMAGES = 300
 
@@ -59,15 +58,16 @@ class TopologyClassifier(TopologyMethod):
         progress("coding regions", 0)
         vectors, search = self._prepare(samples, relative=True)
         rows = sample_regions(samples, vectors, self.random_state)
-        with ThreadPoolExecutor(1) as beside:
-            appearance = beside.submit(Appearance.fit, samples, vectors, rows, y, self.random_state)
-            codebook, by_layout = self._cross_validate(samples, vectors, rows, y, search, progress)
-            progress("mining topologies", 0)
-            lent = self._training
-            search = replace(search, census=lent.census, executor=lent.executor, threads=None)
-            self.layout_ = Layout.fit(codebook, samples, vectors, y, search)
-            progress("learning appearance", 0)
-        self.appearance_, by_appearance = appearance.result()
+        progress("learning appearance", 0)
+        self.appearance_, by_appearance = Appearance.fit(
+            samples, vectors, rows, y, self.random_state
+        )
+        progress("choosing codes", 0)
+        codebook, by_layout = self._cross_validate(samples, vectors, rows, y, search, progress)
+        progress("mining topologies", 0)
+        lent = self._training
+        search = replace(search, census=lent.census, executor=lent.executor, threads=None)
+        self.layout_ = Layout.fit(codebook, samples, vectors, y, search)
         parts = np.stack([by_appearance, by_layout])
         self.blend_, self.bias_ = fuse(parts, y)
         parts *= self.blend_[:, None, None]

@@ -37,8 +37,9 @@ class Projection:
         return cls(relative, rows.mean(axis=0), axes.astype(np.float32))
 
     def __call__(self, graph: RegionGraph) -> Array:
-        """Return (regions, DIMENSIONS)."""
-        return unit((_descriptors(graph, self.relative) - self.mean) @ self.axes)
+        """Return (regions, DIMENSIONS) in half precision, as training holds every image's."""
+        projected = (_descriptors(graph, self.relative) - self.mean) @ self.axes
+        return unit(projected).astype(np.float16)
 
 
 def sample_regions(graphs: list[RegionGraph], vectors: list[Array], seed: int) -> Array:
@@ -49,7 +50,7 @@ def sample_regions(graphs: list[RegionGraph], vectors: list[Array], seed: int) -
     for graph, own in zip(graphs, vectors, strict=True):
         reach = np.cumsum(graph.areas)
         rows.append(own[np.searchsorted(reach, random.uniform(0, reach[-1], each))])
-    return np.concatenate(rows)
+    return np.concatenate(rows, dtype=np.float32)
 
 
 def cluster(rows: Array, count: int, seed: int) -> Array:

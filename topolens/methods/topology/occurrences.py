@@ -30,7 +30,7 @@ class Occurrences:
 
     @classmethod
     def find(cls, vocabulary: Vocabulary, graphs: list[RegionGraph], vectors: list[Array]) -> Self:
-        batch, stacked = Batch(graphs), np.concatenate(vectors)
+        batch, stacked = Batch(graphs), np.concatenate(vectors, dtype=np.float32)
         codes = assign(stacked, vocabulary.codebook)
         found = vocabulary.matcher.match(batch.coded([codes]))
         return cls(vocabulary, batch, stacked, codes, found)
