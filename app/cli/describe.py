@@ -8,9 +8,9 @@ SHOWN = 10
 
 
 def ingest(report: Any) -> None:
-    show(f"Added {report['added']} images; {report['duplicates']} were there already.")
+    show(f"Added {report['added']}, already stored {report['duplicates']}.")
     if report["unlabelled"]:
-        show(f"{report['unlabelled']} have no label. Use a folder per class, or --label.")
+        show(f"Without a label: {report['unlabelled']}. Use a folder per class, or --label.")
     for label, kept in report["merged_labels"].items():
         show(f"The label '{label}' was taken as '{kept}'.")
     _remarks("Skipped", report["skipped"])
