@@ -129,6 +129,8 @@ def layered_lda(data: Path, variants: bool) -> None:
     verdict("66.0 with two layers, in under 30 minutes", two >= 66 and second < 1800)
     if variants:
         measure("RLDA, both layers (paper: 66.0)", LayeredLDAClassifier(model="rlda"), train, test)
+        model = LayeredLDAClassifier(model="rlda", top_topics=1024)
+        measure("RLDA, 1,024 top topics (paper: 73.7)", model, train, test)
 
 
 def feature_hypergraph(data: Path, variants: bool) -> None:
