@@ -157,6 +157,7 @@ def comparison(document: Any) -> None:
         ("method", "mean per class", "training", "per image", "model"),
         map(row, document["methods"]),
     )
+    show("The topology methods start from the stored region graphs, and the others from pixels.")
 
 
 def jobs(document: Any) -> None:

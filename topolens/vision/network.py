@@ -14,7 +14,7 @@ from topolens.types import Array
 
 GRID, PATCH, WIDTH, HEADS, LAYERS = 16, 14, 384, 6, 12
 MEAN, STD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
-# Seven-bit weights cannot overflow on processors without VNNI, so every machine agrees.
+# Seven-bit weights cannot overflow on processors without VNNI.
 WEIGHT_RANGE = 63
 CONTRIB = "com.microsoft"
 
