@@ -119,6 +119,7 @@ class TopologyMethod(ImageClassifier[RegionGraph]):
     def describe(self, picture: Picture) -> RegionGraph:
         return region_graph(picture, self.descriptor)
 
+    @serial_libraries()  # threaded BLAS rounds differently, which can tip a region's code
     def match(self, graph: RegionGraph) -> Matched:
         return Matched.find(self.vocabulary, [graph], [self.projection_(graph)])
 
