@@ -58,7 +58,7 @@ def test_the_embedded_engine_outlives_what_crashes_or_ignores_its_limits(tmp_pat
         database.write([Statement(CREATE, {"name": "kept"})])
         for query, error in [
             (f"CALL read_csv_serial('{table}') RETURN *", InvalidInputError),
-            ("RETURN size(range(1, 100000000))", LimitError),
+            ("RETURN size(range(1, 400000000))", LimitError),
         ]:
             with pytest.raises(error):
                 database.engine.explore(Statement(query, {}), 1)
