@@ -52,7 +52,7 @@ def test_layout_decides_and_the_report_says_so(model):
 
 
 def test_the_top_topology_covers_the_deciding_parts(model):
-    assert finds_deciding_parts(model, maps(5, 2)) >= 0.8
+    assert finds_deciding_parts(model, maps(20, 2)) >= 0.8
 
 
 def test_painting_over_the_evidence_costs_more_than_painting_elsewhere(model):
