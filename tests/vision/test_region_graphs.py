@@ -123,10 +123,26 @@ def test_a_lone_image_on_several_threads_gives_the_same_graph(weights):
     np.testing.assert_equal(vars(alone), vars(region_graph(picture, "dinov2")))
 
 
-def test_the_callers_blas_threads_come_back_after_overlapping_calls():
-    def threads():
-        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+def threads():
+    return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
 
+
+def test_the_limit_ends_with_the_call_even_if_it_fails():
+    @serial_libraries()
+    def cancelled():
+        assert {
+            each["num_threads"] for each in threadpool_info() if "numpy" in each["filepath"]
+        } <= {1}
+        raise InterruptedError
+
+    with threadpool_limits(2):
+        before = threads()
+        with pytest.raises(InterruptedError):
+            cancelled()
+        assert threads() == before
+
+
+def test_the_callers_blas_threads_come_back_after_overlapping_calls():
     first, second = serial_libraries(), serial_libraries()
     with threadpool_limits(2):
         first.__enter__()
