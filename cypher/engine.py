@@ -58,7 +58,3 @@ class Engine(Protocol):
         self, topologies: list[str], images: Sequence[str], counts: "Array"
     ) -> Iterable[list[Statement]]:
         """Transactions that link topologies to images by `counts` (images, topologies)."""
-
-
-def batches(length: int, size: int) -> list[slice]:
-    return [slice(start, start + size) for start in range(0, length, size)]

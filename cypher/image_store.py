@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from cypher.database import Database, add_categories, query
-from cypher.engine import Row, batches
+from cypher.engine import Row
 from cypher.records import DescribedImage, ImageRecord, Split, category_id
 from topolens.errors import NotFoundError
+from topolens.parallel import batches
 from topolens.types import Descriptor, Progress, quiet
 
 if TYPE_CHECKING:

@@ -9,8 +9,9 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from cypher.database import Database, add_categories, query
-from cypher.engine import Row, batches
+from cypher.engine import Row
 from cypher.records import ModelRecord, TopologyRecord, category_id, code_id
+from topolens.parallel import batches
 
 if TYPE_CHECKING:
     from topolens.types import Array

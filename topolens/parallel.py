@@ -24,6 +24,10 @@ def cores() -> int:
     return int(cpu_count())
 
 
+def batches(length: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, length, size)]
+
+
 def map_threads(
     function: Callable[[Item], Result],
     items: Sequence[Item],

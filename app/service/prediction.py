@@ -9,12 +9,12 @@ from app.schemas import Prediction, Suggestion, Unreadable
 from app.service.catalogue import Served
 from app.service.pictures import jpeg
 from app.service.workspace import Workspace
-from cypher.engine import batches
 from cypher.records import ImageRecord
 from topolens.errors import InvalidInputError
 from topolens.methods.base import ImageClassifier
 from topolens.methods.evidence import Example
 from topolens.methods.topology.base import TopologyMethod
+from topolens.parallel import batches
 from topolens.types import Progress, quiet
 from topolens.vision.decode import read_image
 

@@ -16,11 +16,12 @@ from typing import TYPE_CHECKING, Any
 
 import psutil
 
-from cypher.engine import DatabaseDownError, Row, batches
+from cypher.engine import DatabaseDownError, Row
 from cypher.records import DescribedImage
 from cypher.results import Table, too_large, too_slow
 from cypher.statements import Statement, statements
 from topolens.errors import BusyError, InvalidInputError, UnavailableError
+from topolens.parallel import batches
 
 if TYPE_CHECKING:
     from topolens.types import Array

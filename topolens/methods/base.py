@@ -17,7 +17,7 @@ from topolens.errors import InvalidInputError
 from topolens.methods.calibration import fit_temperature
 from topolens.methods.evidence import Explanation, LevelGraph, Term
 from topolens.methods.novelty import Novelty
-from topolens.parallel import map_threads, serial_libraries
+from topolens.parallel import batches, map_threads, serial_libraries
 from topolens.types import Array, Progress, quiet
 from topolens.vision.decode import ImageSource, Picture, read_image
 
@@ -118,8 +118,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator, Generic[Sample]):
         check_is_fitted(self)
         images = list(X)
         scores, uncertain = np.empty((len(images), len(self.classes_))), np.empty(len(images), bool)
-        for start in range(0, len(images), PREDICT_BATCH):
-            part = slice(start, start + PREDICT_BATCH)
+        for part in batches(len(images), PREDICT_BATCH):
             samples = map_threads(self._sample, images[part])
             scores[part] = self._scores(samples)
             uncertain[part] = self.novelty_.flags(self._summaries(samples))

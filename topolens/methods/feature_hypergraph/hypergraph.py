@@ -9,7 +9,7 @@ from scipy.linalg import eigh
 from sklearn.cluster import KMeans
 
 from topolens.methods.feature_hypergraph.entropy import shared_entropies
-from topolens.parallel import map_threads
+from topolens.parallel import batches, map_threads
 from topolens.types import Array, Progress, quiet
 
 Edge = tuple[int, ...]
@@ -75,9 +75,9 @@ def _admit(
     if not candidates:
         return {}
     sets = np.array(candidates)
-    batches = [sets[start : start + BATCH] for start in range(0, len(sets), BATCH)]
+    parts = [sets[part] for part in batches(len(sets), BATCH)]
     shared = np.concatenate(
-        map_threads(lambda part: shared_entropies(codes, part), batches, progress, "shared entropy")
+        map_threads(lambda part: shared_entropies(codes, part), parts, progress, "shared entropy")
     )
     passed = np.flatnonzero(shared >= minimum)
     passed = passed[np.argsort(-shared[passed], kind="stable")]

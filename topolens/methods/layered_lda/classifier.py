@@ -17,7 +17,7 @@ from topolens.methods.base import ImageClassifier
 from topolens.methods.evidence import Region, Term
 from topolens.methods.layered_lda import drawing, layers
 from topolens.methods.layered_lda.topics import learn_topics
-from topolens.parallel import map_threads
+from topolens.parallel import batches, map_threads
 from topolens.types import Array, Progress
 from topolens.vision.decode import Picture
 
@@ -111,9 +111,9 @@ class LayeredLDAClassifier(ImageClassifier[Array]):
         self.mean_ = features.mean(axis=0)
         features -= self.mean_
         kernel = np.empty((len(y), len(y)), dtype=np.float32)
-        for start in range(0, len(y), 512):
-            progress("comparing images", start / len(y))
-            kernel[start : start + 512] = features[start : start + 512] @ features.T
+        for part in batches(len(y), 512):
+            progress("comparing images", part.start / len(y))
+            kernel[part] = features[part] @ features.T
         svm = KernelSVM.fit(kernel, y, len(self.classes_), self.cost, progress)
         self.weights_, self.bias_ = features.T @ svm.weights.astype(np.float32), svm.bias
         self.details_ = {"topics": self._pooled_topics, "features": features.shape[1]}
@@ -133,7 +133,7 @@ class LayeredLDAClassifier(ImageClassifier[Array]):
             return
         outputs = map_threads(
             lambda part: layers.one_layer(part, self.bottom_, iterations).reshape(len(part), -1),
-            [windows[start : start + 100] for start in range(0, len(windows), 100)],
+            [windows[part] for part in batches(len(windows), 100)],
             progress,
             "inferring bottom topics",
         )

@@ -22,9 +22,9 @@ from topolens.methods.topology.discovery import (
     pattern_of,
 )
 from topolens.methods.topology.gallery import Gallery
-from topolens.methods.topology.occurrences import Occurrences, parts_of
+from topolens.methods.topology.occurrences import IMAGES_AT_ONCE, Occurrences
 from topolens.methods.topology.shapes import Shapes
-from topolens.parallel import map_threads, serial_libraries
+from topolens.parallel import batches, map_threads, serial_libraries
 from topolens.types import Array, Descriptor, Progress, quiet
 from topolens.vision.decode import Picture
 from topolens.vision.describe import region_graph
@@ -131,7 +131,8 @@ class TopologyMethod(ImageClassifier[RegionGraph]):
             vectors = [self.projection_(graph) for graph in part]
             return Occurrences.find(self.vocabulary, list(part), vectors).totals().astype(np.int32)
 
-        return np.concatenate(map_threads(count, [graphs[part] for part in parts_of(graphs)]))
+        parts = [graphs[part] for part in batches(len(graphs), IMAGES_AT_ONCE)]
+        return np.concatenate(map_threads(count, parts))
 
     def _sample(self, image: Any) -> RegionGraph:
         return image if isinstance(image, RegionGraph) else super()._sample(image)

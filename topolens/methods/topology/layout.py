@@ -8,8 +8,9 @@ import numpy as np
 from topolens.methods.topology.batch import Batch
 from topolens.methods.topology.codebook import assign
 from topolens.methods.topology.discovery import Search, Vocabulary, discover
-from topolens.methods.topology.occurrences import Occurrences, parts_of
+from topolens.methods.topology.occurrences import IMAGES_AT_ONCE, Occurrences
 from topolens.methods.topology.ridge import Linear, fit_ridge
+from topolens.parallel import batches
 from topolens.types import Array
 from topolens.vision.graph import RegionGraph
 
@@ -39,5 +40,6 @@ class Layout:
 
 
 def _presence(vocabulary: Vocabulary, graphs: list[RegionGraph], vectors: list[Array]) -> Array:
-    found = (Occurrences.find(vocabulary, graphs[part], vectors[part]) for part in parts_of(graphs))
+    parts = batches(len(graphs), IMAGES_AT_ONCE)
+    found = (Occurrences.find(vocabulary, graphs[part], vectors[part]) for part in parts)
     return np.concatenate([each.presence() for each in found])

@@ -1,6 +1,5 @@
 """Find a vocabulary's topologies in images, and say how strong each occurrence is."""
 
-from collections.abc import Sized
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -15,7 +14,7 @@ from topolens.mining.matcher import Graphlets
 from topolens.types import Array
 from topolens.vision.graph import RegionGraph
 
-IMAGES_AT_ONCE = 500
+IMAGES_AT_ONCE = 500  # few enough that their occurrences take little memory
 
 
 @dataclass(frozen=True)
@@ -65,8 +64,3 @@ class Occurrences:
         rows = np.flatnonzero(self.strengths == peaks[run])
         first_of_ties: Array = rows[np.diff(run[rows], prepend=-1) != 0]
         return first_of_ties
-
-
-def parts_of(images: Sized) -> list[slice]:
-    """Cut many images into parts whose occurrences take little memory."""
-    return [slice(n, n + IMAGES_AT_ONCE) for n in range(0, len(images), IMAGES_AT_ONCE)]
